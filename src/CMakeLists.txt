@@ -1,0 +1,49 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+
+# Moves the sources that match `pattern` into the list `result`.
+macro(take_sources result pattern)
+  set(${result} ${sources})
+  list(FILTER ${result} INCLUDE REGEX ${pattern})
+  list(FILTER sources EXCLUDE REGEX ${pattern})
+endmacro()
+
+take_sources(cli_sources "^cli/")
+take_sources(http_sources "^serve/|/http/")
+
+# What the project's own targets need in order to use headers under src/.
+add_library(wattbridge_internal INTERFACE)
+target_include_directories(wattbridge_internal INTERFACE
+  ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(wattbridge_internal INTERFACE fmt::fmt Threads::Threads)
+
+add_library(wattbridge STATIC ${sources})
+add_library(wattbridge::wattbridge ALIAS wattbridge)
+target_include_directories(wattbridge PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(wattbridge PUBLIC cxx_std_20)
+target_compile_options(wattbridge PRIVATE $<$<CONFIG:Debug>:-O2>) # Fits crawl without it.
+target_link_libraries(wattbridge PRIVATE
+  wattbridge_internal Boost::headers Eigen3::Eigen nlohmann_json::nlohmann_json OpenSSL::Crypto
+  ZLIB::ZLIB imported::xgboost imported::lbfgs ${CMAKE_DL_LIBS})
+set_source_files_properties(core/version.cpp PROPERTIES
+  COMPILE_DEFINITIONS WATTBRIDGE_VERSION="${PROJECT_VERSION}")
+
+# Everything that speaks HTTP, kept apart so that the library needs no network stack.
+if(http_sources)
+  add_library(wattbridge_http STATIC ${http_sources})
+  target_link_libraries(wattbridge_http
+    PUBLIC wattbridge
+    PRIVATE wattbridge_internal nlohmann_json::nlohmann_json CURL::libcurl imported::httplib)
+else()
+  add_library(wattbridge_http INTERFACE)
+  target_link_libraries(wattbridge_http INTERFACE wattbridge)
+endif()
+
+file(GLOB commands CONFIGURE_DEPENDS cli/commands/*.cpp)
+list(TRANSFORM commands REPLACE ".*/(.*)\\.cpp" "WATTBRIDGE_COMMAND(\\1)\n")
+string(JOIN "" commands ${commands})
+file(CONFIGURE OUTPUT command_list.inc CONTENT "${commands}")
+
+add_executable(wattbridge_cli ${cli_sources})
+set_target_properties(wattbridge_cli PROPERTIES OUTPUT_NAME wattbridge)
+target_compile_options(wattbridge_cli PRIVATE -O1) # Nothing here is hot.
+target_link_libraries(wattbridge_cli PRIVATE wattbridge_http wattbridge_internal CLI11::CLI11)
