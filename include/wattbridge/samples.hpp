@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wattbridge {
+
+/// A number that was not measured. Missing is never zero.
+inline constexpr double missing = std::numeric_limits<double>::quiet_NaN();
+
+inline bool is_missing(double value) { return std::isnan(value); }
+
+/// A dictionary-coded column of text. Code 0 is the empty text, which stands for missing.
+class TextColumn {
+ public:
+  std::size_t size() const { return codes_.size(); }
+  std::string_view operator[](std::size_t row) const { return dictionary_[codes_[row]]; }
+
+  /// Equal codes mean equal text within this column only, not across batches.
+  std::span<const std::uint32_t> codes() const { return codes_; }
+  /// The text of each code. It may hold entries that no row uses.
+  std::span<const std::string> dictionary() const { return dictionary_; }
+
+  /// The code of `text`, which is added to the dictionary if new.
+  std::uint32_t intern(std::string_view text);
+  void set_code(std::size_t row, std::uint32_t code) { codes_[row] = code; }
+  void set(std::size_t row, std::string_view text) { set_code(row, intern(text)); }
+  void fill(std::string_view text);
+
+ private:
+  friend class Samples;
+
+  std::vector<std::uint32_t> codes_;
+  std::vector<std::string> dictionary_{""};
+  std::map<std::string, std::uint32_t, std::less<>> index_;
+};
+
+/// A table of samples, stored by column. Every column is optional; see schema.hpp for their names.
+///
+/// Views of a column stay valid while other columns are added, but not once rows are.
+class Samples {
+ public:
+  Samples() = default;
+  explicit Samples(std::size_t rows) : rows_(rows) {}
+
+  std::size_t size() const { return rows_; }
+  bool empty() const { return rows_ == 0; }
+  bool has(std::string_view name) const;
+  /// The schema's columns in the schema's order, then the others by name.
+  std::vector<std::string> column_names() const;
+
+  /// One value per row, or an empty span if there is no such column of numbers.
+  std::span<const double> numbers(std::string_view name) const;
+  /// Null if there is no such column of text.
+  const TextColumn* text(std::string_view name) const;
+  /// One cell, which is missing if the column is absent. Loops should hold on to the column.
+  double number_at(std::string_view name, std::size_t row) const;
+  std::string_view text_at(std::string_view name, std::size_t row) const;
+
+  /// The column to write to. A new one starts out missing in every row.
+  std::span<double> add_numbers(std::string_view name);
+  TextColumn& add_text(std::string_view name);
+  /// Copies in a whole column. The first column of an empty table sets its size.
+  void set_numbers(std::string_view name, std::span<const double> values);
+  void remove(std::string_view name);
+
+  /// New rows are missing in every column.
+  void resize(std::size_t rows);
+  /// Drops the rows and the dictionaries, and keeps the columns and their memory for reuse.
+  void clear();
+  /// Adds the rows of `other`. Columns that either side lacks are missing there.
+  void append(const Samples& other);
+  /// A copy of the given rows, in the order given.
+  Samples select(std::span<const std::size_t> rows) const;
+
+ private:
+  std::size_t rows_ = 0;
+  std::map<std::string, std::vector<double>, std::less<>> numbers_;
+  std::map<std::string, TextColumn, std::less<>> texts_;
+};
+
+}  // namespace wattbridge

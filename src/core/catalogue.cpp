@@ -1,0 +1,93 @@
+// Datasheet values of common parts. The paper's four (v100-pcie, rtx2080ti, t4, a100-pcie-40gb)
+// keep the values of its Table 1, on which its distances rest.
+
+#include "wattbridge/gpu.hpp"
+
+namespace wattbridge {
+
+std::span<const CatalogueEntry> catalogue() {
+  // clang-format off
+  static const std::vector<CatalogueEntry> entries = {
+    // id, aliases, then: name                SMs   FP32   GB/s   MHz  nm   TDP   FP64    GB  architecture
+    {"p100-pcie", {"Tesla P100-PCIE-16GB"},
+      {"Tesla P100 PCIe",                      56,   9.3,   732, 1190, 16,  250,   4.7,   16, "Pascal"}},
+    {"v100-pcie", {"Tesla V100-PCIE-16GB", "Tesla V100-PCIE-32GB"},
+      {"Tesla V100 PCIe",                      80,  15.7,   900, 1246, 12,  250,   7.0,   16, "Volta"}},
+    {"v100-sxm2", {"Tesla V100-SXM2-16GB", "Tesla V100-SXM2-32GB"},
+      {"Tesla V100 SXM2",                      80,  15.7,   900, 1290, 12,  300,   7.8,   16, "Volta"}},
+    {"v100s-pcie", {"Tesla V100S-PCIE-32GB", "V100S"},
+      {"Tesla V100S PCIe",                     80,  16.4,  1134, 1245, 12,  250,   8.2,   32, "Volta"}},
+    {"rtx2080ti", {},
+      {"GeForce RTX 2080 Ti",                  68,  13.4,   616, 1350, 12,  250,  0.42,   11, "Turing"}},
+    {"t4", {},
+      {"Tesla T4",                             40,   8.1,   320,  585, 12,   70,  0.25,   16, "Turing"}},
+    {"rtx8000", {},
+      {"Quadro RTX 8000",                      72,  16.3,   672, 1395, 12,  260,  0.51,   48, "Turing"}},
+    {"a100-pcie-40gb", {"A100 PCIe"},
+      {"NVIDIA A100-PCIE-40GB",               108,  19.5,  1555,  765,  7,  250,   9.7,   40, "Ampere"}},
+    {"a100-pcie-80gb", {},
+      {"NVIDIA A100 80GB PCIe",               108,  19.5,  1935, 1065,  7,  300,   9.7,   80, "Ampere"}},
+    {"a100-sxm4-40gb", {},
+      {"NVIDIA A100-SXM4-40GB",               108,  19.5,  1555, 1095,  7,  400,   9.7,   40, "Ampere"}},
+    {"a100-sxm4-80gb", {},
+      {"NVIDIA A100-SXM4-80GB",               108,  19.5,  2039, 1275,  7,  400,   9.7,   80, "Ampere"}},
+    {"a2", {},
+      {"NVIDIA A2",                            10,   4.5,   200, 1440,  8,   60,  0.07,   16, "Ampere"}},
+    {"a10", {},
+      {"NVIDIA A10",                           72,  31.2,   600,  885,  8,  150,  0.49,   24, "Ampere"}},
+    {"a10g", {},
+      {"NVIDIA A10G",                          80,  35.0,   600, 1320,  8,  300,  0.55,   24, "Ampere"}},
+    {"a30", {},
+      {"NVIDIA A30",                           56,  10.3,   933,  930,  7,  165,   5.2,   24, "Ampere"}},
+    {"a40", {},
+      {"NVIDIA A40",                           84,  37.4,   696, 1305,  8,  300,  0.58,   48, "Ampere"}},
+    {"rtx-a6000", {"A6000"},
+      {"NVIDIA RTX A6000",                     84,  38.7,   768, 1410,  8,  300,  0.60,   48, "Ampere"}},
+    {"rtx3090", {},
+      {"NVIDIA GeForce RTX 3090",              82,  35.6,   936, 1395,  8,  350,  0.56,   24, "Ampere"}},
+    {"l4", {},
+      {"NVIDIA L4",                            58,  30.3,   300,  795,  5,   72,  0.47,   24, "Ada"}},
+    {"l40", {},
+      {"NVIDIA L40",                          142,  90.5,   864,  735,  5,  300,  1.41,   48, "Ada"}},
+    {"l40s", {},
+      {"NVIDIA L40S",                         142,  91.6,   864, 1110,  5,  350,  1.43,   48, "Ada"}},
+    {"rtx6000-ada", {},
+      {"NVIDIA RTX 6000 Ada Generation",      142,  91.1,   960,  915,  5,  300,  1.42,   48, "Ada"}},
+    {"rtx4090", {},
+      {"NVIDIA GeForce RTX 4090",             128,  82.6,  1008, 2235,  5,  450,  1.29,   24, "Ada"}},
+    {"h100-pcie", {"H100 PCIe 80GB"},
+      {"NVIDIA H100 PCIe",                    114,  51.2,  2000, 1095,  5,  350,  25.6,   80, "Hopper"}},
+    {"h100-sxm5", {"H100 SXM", "H100 SXM5 80GB"},
+      {"NVIDIA H100 80GB HBM3",               132,  66.9,  3350, 1590,  5,  700,  33.5,   80, "Hopper"}},
+    {"h100-nvl", {},
+      {"NVIDIA H100 NVL",                     132,  60.0,  3900, 1080,  5,  400,  30.0,   94, "Hopper"}},
+    {"h200-sxm5", {"H200 SXM"},
+      {"NVIDIA H200",                         132,  66.9,  4800, 1500,  5,  700,  33.5,  141, "Hopper"}},
+    {"h200-nvl", {},
+      {"NVIDIA H200 NVL",                     132,  60.0,  4800, 1365,  5,  600,  30.0,  141, "Hopper"}},
+    {"gh200", {"NVIDIA GH200 120GB", "NVIDIA GH200 96GB HBM3"},
+      {"NVIDIA GH200 480GB",                  132,  66.9,  4000, 1500,  5,  700,  33.5,   96, "Hopper"}},
+    {"b200", {},
+      {"NVIDIA B200",                         148,  75.0,  7700, 1665,  5, 1000,  37.0,  180, "Blackwell"}},
+    {"mi100", {},
+      {"AMD Instinct MI100",                  120,  23.1,  1229, 1000,  7,  300,  11.5,   32, "CDNA"}},
+    {"mi210", {},
+      {"AMD Instinct MI210",                  104,  22.6,  1638, 1000,  6,  300,  22.6,   64, "CDNA 2"}},
+    {"mi250", {},
+      {"AMD Instinct MI250",                  208,  45.3,  3277, 1000,  6,  560,  45.3,  128, "CDNA 2"}},
+    {"mi250x", {},
+      {"AMD Instinct MI250X",                 220,  47.9,  3277, 1000,  6,  560,  47.9,  128, "CDNA 2"}},
+    {"mi300a", {},
+      {"AMD Instinct MI300A",                 228, 122.6,  5300, 1000,  5,  760,  61.3,  128, "CDNA 3"}},
+    {"mi300x", {"AMD Instinct MI300X OAM"},
+      {"AMD Instinct MI300X",                 304, 163.4,  5300, 1000,  5,  750,  81.7,  192, "CDNA 3"}},
+    {"mi325x", {"AMD Instinct MI325 OAM"},
+      {"AMD Instinct MI325X",                 304, 163.4,  6000, 1000,  5, 1000,  81.7,  256, "CDNA 3"}},
+    {"mi355x", {"AMD Instinct MI355 OAM"},
+      {"AMD Instinct MI355X",                 256, 157.3,  8000, 1000,  3, 1400,  78.6,  288, "CDNA 4"}},
+  };
+  // clang-format on
+  return entries;
+}
+
+}  // namespace wattbridge

@@ -1,0 +1,85 @@
+// Matches what users and drivers call a GPU to the catalogue.
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+#include "wattbridge/error.hpp"
+#include "wattbridge/gpu.hpp"
+
+namespace wattbridge {
+namespace {
+
+/// The words that tell parts apart, in lower case.
+std::vector<std::string> telling_words(std::string_view name) {
+  constexpr auto brands = std::to_array<std::string_view>(
+      {"nvidia", "tesla", "geforce", "quadro", "amd", "instinct", "radeon"});
+  std::string spaced = lower_case(name);
+  for (char& c : spaced) {
+    if ((c < 'a' || c > 'z') && (c < '0' || c > '9')) c = ' ';
+  }
+  std::vector<std::string> words;
+  for (const std::string_view word : split(spaced, ' ')) {
+    if (!word.empty() && std::ranges::count(brands, word) == 0) words.emplace_back(word);
+  }
+  return words;
+}
+
+std::string name_key(std::string_view name) {
+  std::vector<std::string> words = telling_words(name);
+  std::ranges::sort(words);
+  return join(words, "-");
+}
+
+std::map<std::string, const CatalogueEntry*> index_by_key() {
+  std::map<std::string, const CatalogueEntry*> index;
+  for (const CatalogueEntry& entry : catalogue()) {
+    index.emplace(name_key(entry.id), &entry);
+    index.emplace(name_key(entry.gpu.name), &entry);
+    for (const std::string& alias : entry.aliases) index.emplace(name_key(alias), &entry);
+  }
+  return index;
+}
+
+/// The ids whose model number is closest to a word of `name`, allowing for one typing error.
+std::vector<std::string> near_matches(std::string_view name) {
+  std::vector<std::string> words = telling_words(name);
+  words.push_back(join(words, ""));
+  std::size_t best = 1;
+  std::vector<std::string> matches;
+  for (const CatalogueEntry& entry : catalogue()) {
+    const std::string_view model = split(entry.id, '-').front();
+    std::size_t distance = best + 1;
+    for (const std::string& word : words) distance = std::min(distance, edit_distance(word, model));
+    if (distance < best) matches.clear();
+    if (distance <= best) matches.push_back(entry.id);
+    best = std::min(best, distance);
+  }
+  return matches;
+}
+
+}  // namespace
+
+const CatalogueEntry* lookup_gpu(std::string_view name) {
+  static const auto index = index_by_key();
+  const auto found = index.find(name_key(name));
+  return found == index.end() ? nullptr : found->second;
+}
+
+Gpu find_gpu(std::string_view name) {
+  if (const CatalogueEntry* entry = lookup_gpu(name)) return entry->gpu;
+  const auto matches = near_matches(name);
+  throw Error(fmt::format("the catalogue has no GPU named {}", in_quotes(name)),
+              fmt::format("{}`wattbridge gpus` lists the catalogue.\n  For another part, edit the "
+                          "output of `wattbridge gpus t4 --json` and pass it as --gpu FILE.json",
+                          matches.empty() ? "" : fmt::format("Near matches: {}. ", join(matches))));
+}
+
+bool same_part(std::string_view a, std::string_view b) {
+  const CatalogueEntry* entry = lookup_gpu(a);
+  return entry != nullptr ? entry == lookup_gpu(b) : name_key(a) == name_key(b);
+}
+
+}  // namespace wattbridge

@@ -1,0 +1,12 @@
+#include "wattbridge/sample_reader.hpp"
+
+namespace wattbridge {
+
+Samples collect(SampleReader& reader) {
+  Samples all;
+  Samples batch;
+  while (reader.next(batch)) all.append(batch);
+  return all;
+}
+
+}  // namespace wattbridge

@@ -1,0 +1,117 @@
+#include "core/text.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include <fmt/core.h>
+
+namespace wattbridge {
+namespace {
+
+bool is_utf8_continuation(char c) { return (static_cast<unsigned char>(c) & 0xC0U) == 0x80U; }
+
+std::size_t display_width(std::string_view text) {
+  return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, is_utf8_continuation));
+}
+
+}  // namespace
+
+std::string lower_case(std::string_view text) {
+  std::string lowered(text);
+  for (char& c : lowered) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return lowered;
+}
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view blanks = " \t\r\n";
+  const auto first = text.find_first_not_of(blanks);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(blanks) - first + 1);
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> pieces;
+  for (auto end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {
+    pieces.push_back(text.substr(0, end));
+    text.remove_prefix(end + 1);
+  }
+  pieces.push_back(text);
+  return pieces;
+}
+
+std::string join(std::span<const std::string> items, std::string_view separator) {
+  std::string joined;
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    if (i > 0) joined += separator;
+    joined += items[i];
+  }
+  return joined;
+}
+
+std::string count_of(std::size_t count, std::string_view noun) {
+  std::string digits = std::to_string(count);
+  for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, 1, ',');
+  return fmt::format("{} {}{}", digits, noun, count == 1 ? "" : "s");
+}
+
+std::string printable(std::string_view text) {
+  std::string safe;
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    if (byte < 0x20 || byte == 0x7F) {
+      safe += fmt::format("\\x{:02x}", byte);
+    } else {
+      safe += c;
+    }
+  }
+  return safe;
+}
+
+std::string in_quotes(std::string_view text) {
+  std::size_t shown = std::min<std::size_t>(text.size(), 60);
+  while (shown > 0 && shown < text.size() && is_utf8_continuation(text[shown])) --shown;
+  return fmt::format("\"{}{}\"", printable(text.substr(0, shown)),
+                     shown < text.size() ? "..." : "");
+}
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> costs(b.size() + 1);
+  std::iota(costs.begin(), costs.end(), 0);
+  for (const char c : a) {
+    std::size_t diagonal = costs[0]++;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      const std::size_t replaced = diagonal + (c == b[j - 1] ? 0 : 1);
+      diagonal = costs[j];
+      costs[j] = std::min({replaced, costs[j] + 1, costs[j - 1] + 1});
+    }
+  }
+  return costs.back();
+}
+
+std::string text_table(const std::vector<std::vector<std::string>>& rows,
+                       std::string_view alignment, std::size_t indent) {
+  std::vector<std::size_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()), 0);
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      widths[i] = std::max(widths[i], display_width(printable(row[i])));
+    }
+  }
+  std::string table;
+  for (const auto& row : rows) {
+    std::string line(indent, ' ');
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      const std::string cell = printable(row[i]);
+      const std::string padding(widths[i] - display_width(cell), ' ');
+      const bool right = i < alignment.size() && alignment[i] == 'r';
+      line.append(right ? padding : cell).append(right ? cell : padding).append("  ");
+    }
+    line.erase(line.find_last_not_of(' ') + 1);
+    table.append(line).push_back('\n');
+  }
+  return table;
+}
+
+}  // namespace wattbridge
