@@ -1,0 +1,50 @@
+#include "wattbridge/gpu_file.hpp"
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+#include "formats/gpu_json.hpp"
+#include "io/read_file.hpp"
+
+namespace wattbridge {
+
+Json gpu_to_json(const Gpu& gpu) {
+  Json json = Json::object().set("name", gpu.name);
+  const Descriptors values = descriptors(gpu);
+  for (std::size_t k = 0; k < descriptor_count; ++k) json.set(descriptor_names[k], values[k]);
+  json.set("tdp_w", gpu.tdp_w);
+  if (gpu.fp64_tflops) json.set("fp64_tflops", gpu.fp64_tflops);
+  if (gpu.memory_gb) json.set("memory_gb", gpu.memory_gb);
+  if (!gpu.architecture.empty()) json.set("architecture", gpu.architecture);
+  return json;
+}
+
+Gpu gpu_from_json(const JsonField& field) {
+  Gpu gpu;
+  gpu.name = field["name"].text();
+  gpu.sm_count = field["sm_count"].number();
+  gpu.fp32_tflops = field["fp32_tflops"].number();
+  gpu.bandwidth_gbs = field["bandwidth_gbs"].number();
+  gpu.base_clock_mhz = field["base_clock_mhz"].number();
+  gpu.process_nm = field["process_nm"].number();
+  gpu.tdp_w = field["tdp_w"].number();
+  if (const auto value = field.find("fp64_tflops")) gpu.fp64_tflops = value->number();
+  if (const auto value = field.find("memory_gb")) gpu.memory_gb = value->number();
+  if (const auto value = field.find("architecture")) gpu.architecture = value->text();
+  try {
+    validate(gpu);
+  } catch (const Error& error) {
+    throw field.error(fmt::format("is not a plausible GPU: {}", error.cause()));
+  }
+  return gpu;
+}
+
+Gpu load_gpu(const std::string& path) {
+  const std::string origin = printable(path);
+  const Json json = Json::parse(read_file(path), origin);
+  return gpu_from_json(JsonField(json, origin, "`wattbridge gpus t4 --json` prints an example"));
+}
+
+std::string gpu_file_text(const Gpu& gpu) { return gpu_to_json(gpu).text(); }
+
+}  // namespace wattbridge
