@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "cli/options.hpp"
+
+namespace wattbridge::cli {
+
+/// How a command appears in `--help`.
+struct CommandHelp {
+  std::string_view name;
+  std::string_view summary;  ///< One line, for the list of commands.
+  std::string_view details;  ///< More for the command's own help. May be empty.
+  std::string_view example;  ///< One command a line.
+};
+
+/// A command parses, calls the library and prints. It reports failure by throwing.
+class Command {
+ public:
+  virtual ~Command() = default;
+
+  virtual CommandHelp help() const = 0;
+  /// Binds the command's members to its arguments.
+  virtual void declare(Options& options) = 0;
+  /// Returns the exit status.
+  virtual int run() = 0;
+};
+
+#define WATTBRIDGE_COMMAND(name) std::unique_ptr<Command> make_##name##_command();
+#include "command_list.inc"
+#undef WATTBRIDGE_COMMAND
+
+}  // namespace wattbridge::cli

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "wattbridge/gpu.hpp"
+#include "wattbridge/samples.hpp"
+
+namespace wattbridge {
+
+/// The part that the rows name, if any. Throws if they name several, since a model is for one.
+std::optional<std::string> single_part(const Samples& samples);
+
+/// The X.json that may stand beside X.csv or X.csv.gz.
+std::string sidecar_path(const std::string& samples_path);
+
+/// Watches samples for signs that they do not come from a given GPU. It never drops a row.
+class GpuMismatch {
+ public:
+  explicit GpuMismatch(Gpu gpu) : gpu_(std::move(gpu)) {}
+
+  void observe(const Samples& batch);
+  std::vector<std::string> warnings() const;
+
+ private:
+  Gpu gpu_;
+  std::set<std::string> other_parts_;
+  std::size_t labels_ = 0;
+  std::size_t over_limit_ = 0;
+  double highest_w_ = 0;
+};
+
+}  // namespace wattbridge
