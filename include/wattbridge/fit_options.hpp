@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "wattbridge/model_info.hpp"
+#include "wattbridge/progress.hpp"
+
+namespace wattbridge {
+
+/// The peak of each counter by name, in the counter's own unit.
+using Peaks = std::map<std::string, double, std::less<>>;
+
+enum class BaseKind { trees, mlp };
+
+/// Settings of the paper's method.
+struct GatedOptions {
+  /// The regressor that `train` fits.
+  BaseKind base = BaseKind::trees;
+  /// For `train`: an XGBoost JSON model of the encoded inputs, used instead of fitting one.
+  std::string base_model{};
+  /// For `adapt` with no source: a column of the caller's own predictions in watts, to correct.
+  /// Rows to predict need that column too.
+  std::string base_column{};
+  /// For `adapt`: multiply the base by the target's TDP over the source's.
+  bool scale_base = false;
+  /// For `adapt`: the weight of the L2 term. By default validation chooses it.
+  std::optional<double> lambda{};
+};
+
+struct FitOptions {
+  /// By default `adapt` takes the method of its sources, and otherwise both use the default one.
+  std::optional<Method> method{};
+  std::uint64_t seed = 0;
+  /// Peaks from a calibration run. Counters not named here get theirs from the samples.
+  Peaks peaks{};
+  /// Columns outside the schema to use as counters.
+  std::vector<std::string> extra_counters{};
+  /// Counters to leave out.
+  std::vector<std::string> without{};
+  GatedOptions gated{};
+  Progress progress{};
+};
+
+/// Throws UsageError if the options make no sense, whatever the data.
+void validate(const FitOptions& options);
+
+}  // namespace wattbridge

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "wattbridge/model.hpp"
+
+namespace wattbridge {
+
+/// The format that `save_model` writes. `load_model` reads this one and every earlier one.
+inline constexpr int model_format_version = 1;
+
+struct SaveOptions {
+  /// For an adapted `gated` model: name the frozen base by its hash instead of holding it.
+  bool head_only = false;
+};
+
+struct LoadOptions {
+  /// Model files or folders that may hold the base of a head-only model. The model's own folder
+  /// is searched after these.
+  std::vector<std::string> base_paths{};
+};
+
+/// Replaces `path` atomically. "-" is standard output.
+void save_model(const Model& model, const std::string& path, const SaveOptions& options = {});
+/// Reads and checks a model file. "-" is standard input.
+Model load_model(const std::string& path, const LoadOptions& options = {});
+
+/// The same, to and from text. `origin` names the text in errors.
+std::string model_to_text(const Model& model, const SaveOptions& options = {});
+Model model_from_text(std::string_view text, std::string_view origin = "model",
+                      const LoadOptions& options = {});
+
+}  // namespace wattbridge

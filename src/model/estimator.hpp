@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "io/json.hpp"
+#include "wattbridge/model.hpp"
+
+namespace wattbridge {
+
+/// A line of `inspect`: a heading and its text.
+struct Fact {
+  std::string name;
+  std::string value;
+};
+
+/// The part of a model that belongs to its method. Implementations are immutable.
+class Estimator {
+ public:
+  virtual ~Estimator() = default;
+
+  /// The most rows that one call of `predict` gets, so that its scratch space can be fixed.
+  static constexpr std::size_t max_rows = 256;
+
+  /// Fills every number in `out` for each row, finite and positive whatever the input. No buffer is
+  /// empty, and `out.flags` already holds the common flags, to which a method may add its own.
+  /// `Model` blanks the rows flagged `no_counters` afterwards.
+  virtual void predict(InputColumns inputs, const PredictionBuffers& out) const = 0;
+
+  /// What the model file holds under the method's name.
+  virtual Json to_json() const = 0;
+
+  virtual std::vector<Fact> describe() const = 0;
+};
+
+/// What a method's fitter returns.
+struct FittedEstimator {
+  std::shared_ptr<const Estimator> estimator;
+  std::optional<Validation> validation;
+  std::vector<SourceModel> sources;  ///< Those that it made use of.
+  std::vector<std::string> notes;
+  std::vector<std::string> warnings;
+};
+
+}  // namespace wattbridge

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "wattbridge/samples.hpp"
+
+namespace wattbridge {
+
+/// Rows that are alike enough to leak into each other, and so are held out together.
+struct Groups {
+  std::vector<std::size_t> of_row;  ///< Numbered from 0 in order of first appearance.
+  std::size_t count = 0;
+  std::string kind;  ///< "workload", "run", "time block" or "row block".
+};
+
+/// Groups by program (the workload up to its last '/'), else by workload, else by run, taking the
+/// first that gives at least three groups. Otherwise it cuts the rows into blocks in time order.
+Groups group_rows(const Samples& samples);
+
+}  // namespace wattbridge

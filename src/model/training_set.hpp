@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/groups.hpp"
+#include "wattbridge/fit_options.hpp"
+#include "wattbridge/samples.hpp"
+
+namespace wattbridge {
+
+/// Checked samples of one GPU, in the form that every method's fitter takes.
+struct TrainingSet {
+  Gpu gpu;
+  std::vector<ModelInput> inputs;
+  /// Every usable board row, labelled or not.
+  Samples pool;
+  /// The rows of `pool` that have a label. There may be none.
+  Samples labelled;
+  /// What validation holds out together, for each row of `labelled`.
+  Groups groups;
+  std::vector<std::string> notes;
+  std::vector<std::string> warnings;
+
+  std::span<const double> watts() const;
+};
+
+/// Chooses the counters, finds their peaks and sets aside what cannot be used, with a note for
+/// each. Throws on an impossible value, or if there is no counter.
+TrainingSet make_training_set(const Samples& samples, const Gpu& gpu, const FitOptions& options);
+
+}  // namespace wattbridge
