@@ -1,0 +1,135 @@
+#include "cli/read_options.hpp"
+
+#include <chrono>
+
+#include <fmt/core.h>
+
+#include "core/columns.hpp"
+#include "core/duration.hpp"
+#include "core/text.hpp"
+#include "core/timestamp.hpp"
+#include "wattbridge/error.hpp"
+#include "wattbridge/schema.hpp"
+
+namespace wattbridge::cli {
+namespace {
+
+/// Adds a flag whose errors start with its name.
+Option add_parsed(Options& options, const std::string& name, const std::string& help,
+                  const Options::Handler& parse) {
+  return options.add_handler(name, help, [name, parse](const std::string& text) {
+    try {
+      parse(text);
+    } catch (const UsageError& error) {
+      throw UsageError(fmt::format("{}: {}", name, error.cause()), error.hint());
+    }
+  });
+}
+
+std::pair<std::string, std::string> split_assignment(std::string_view option, std::string_view text,
+                                                     std::string_view example) {
+  const std::size_t sign = text.find('=');
+  if (sign == std::string_view::npos) {
+    throw UsageError(fmt::format("{}: {} has no =", option, in_quotes(text)),
+                     fmt::format("Write it like {} {}", option, example));
+  }
+  return {std::string(trim(text.substr(0, sign))), std::string(trim(text.substr(sign + 1)))};
+}
+
+double now() {
+  return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+void declare_table_flags(Options& options, ReadOptions& read) {
+  add_parsed(options, "--header", "The headings of a table with no header row, with commas between",
+             [&read](const std::string& text) {
+               for (const auto heading : split(text, ',')) read.header.emplace_back(trim(heading));
+             })
+      .value_name("NAMES");
+  add_parsed(options, "--on-invalid",
+             "What a bad cell is; by default an error in a table, and missing in a vendor's log",
+             [&read](const std::string& text) {
+               read.on_invalid = text == "error" ? OnInvalid::error : OnInvalid::as_missing;
+             })
+      .choices({"error", "missing"});
+  add_parsed(options, "--decimal", "The decimal mark, where the cells leave it open",
+             [&read](const std::string& text) { read.decimal_mark = text == "comma" ? ',' : '.'; })
+      .choices({"point", "comma"});
+  add_parsed(options, "--date-order", "How to read 01/02/2026, where the cells leave it open",
+             [&read](const std::string& text) {
+               read.date_order = text == "dmy" ? DateOrder::day_first : DateOrder::month_first;
+             })
+      .choices({"dmy", "mdy"});
+}
+
+void declare_time_flags(Options& options, ReadOptions& read) {
+  add_parsed(options, "--utc-offset", "The zone of times that give none, such as +02:00",
+             [&read](const std::string& text) {
+               read.utc_offset_s = parse_utc_offset(text);
+               if (read.utc_offset_s) return;
+               throw UsageError(in_quotes(text) + " is no offset",
+                                "Write it like +02:00 or -05:00");
+             })
+      .value_name("OFFSET");
+  add_parsed(options, "--interval",
+             "The time between samples in a log with no times, such as 100ms",
+             [&read](const std::string& text) { read.interval_s = parse_duration(text); })
+      .value_name("DURATION");
+  add_parsed(options, "--since", "Skip rows before this time, or this long before now",
+             [&read](const std::string& text) { read.since = parse_moment(text, now()); })
+      .value_name("TIME");
+  add_parsed(options, "--until", "Skip rows after this time, or this long before now",
+             [&read](const std::string& text) { read.until = parse_moment(text, now()); })
+      .value_name("TIME");
+}
+
+}  // namespace
+
+void ReadArguments::declare(Options& options) {
+  options.add("SAMPLES", inputs_, "Logs or sample tables: files, folders, or - for standard input")
+      .required();
+  declare_flags(options);
+}
+
+void ReadArguments::declare_flags(Options& options) {
+  options.section("Reading");
+  options.add("--column", columns_, "Take a column from this heading, or with no heading drop it")
+      .value_name("COLUMN=HEADING");
+  options.add("--unit", units_, "The unit that the log has for a column, as in power_w=mW")
+      .value_name("COLUMN=UNIT");
+  declare_table_flags(options, options_);
+  declare_time_flags(options, options_);
+  options.section("Options");
+}
+
+ReadOptions ReadArguments::options(const std::vector<std::string>& extra_columns) const {
+  ReadOptions read = options_;
+  read.extra_columns = extra_columns;
+  const auto is_column = [&](const std::string& name) {
+    return find_column(name) != nullptr || has_column(extra_columns, name);
+  };
+  for (const std::string& text : columns_) {
+    auto [name, heading] = split_assignment("--column", text, "power_w=Watts");
+    // Only one side can be meant where only one names a column.
+    if (!is_column(name) && is_column(heading)) std::swap(name, heading);
+    read.columns[name] = heading;
+  }
+  for (const std::string& text : units_) {
+    const auto [name, unit] = split_assignment("--unit", text, "sm_active=percent");
+    read.units[name] = unit;
+  }
+  validate(read);
+  return read;
+}
+
+std::unique_ptr<SampleReader> ReadArguments::open(
+    const std::vector<std::string>& extra_columns) const {
+  return open_inputs(inputs_, extra_columns);
+}
+
+std::unique_ptr<SampleReader> ReadArguments::open_inputs(
+    const std::vector<std::string>& inputs, const std::vector<std::string>& extra_columns) const {
+  return open_samples(inputs, options(extra_columns));
+}
+
+}  // namespace wattbridge::cli

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cli/options.hpp"
+#include "wattbridge/read.hpp"
+
+namespace wattbridge::cli {
+
+/// The arguments of every command that reads samples.
+class ReadArguments {
+ public:
+  /// Declares the SAMPLES... positional and, under a heading of their own, all reading flags.
+  void declare(Options& options);
+  /// The flags alone, for a command that takes its inputs in another way.
+  void declare_flags(Options& options);
+
+  const std::vector<std::string>& inputs() const { return inputs_; }
+  /// What the flags say. Throws UsageError.
+  ReadOptions options(const std::vector<std::string>& extra_columns = {}) const;
+
+  std::unique_ptr<SampleReader> open(const std::vector<std::string>& extra_columns = {}) const;
+  /// Opens other inputs with the same flags.
+  std::unique_ptr<SampleReader> open_inputs(
+      const std::vector<std::string>& inputs,
+      const std::vector<std::string>& extra_columns = {}) const;
+
+ private:
+  std::vector<std::string> inputs_;
+  std::vector<std::string> columns_;
+  std::vector<std::string> units_;
+  ReadOptions options_;
+};
+
+}  // namespace wattbridge::cli

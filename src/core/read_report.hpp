@@ -1,0 +1,68 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "wattbridge/read_options.hpp"
+
+namespace wattbridge {
+
+/// What reading found, assumed and changed, summed over all its inputs.
+class ReadReport {
+ public:
+  /// A kind of change, worded as "VERB 12 NOUNs REST: power_w 10, sm_active 2".
+  struct Change {
+    std::string_view verb;
+    std::string_view noun;
+    std::string_view rest;
+  };
+
+  void add_input(std::string_view format) { ++formats_[std::string(format)]; }
+  /// A column was taken from a heading that is not its own name.
+  void add_renamed(std::string_view heading, std::string_view column);
+  void add_ignored(std::string_view heading);
+  /// A sentence to say once, however many inputs give rise to it.
+  void add_remark(std::string sentence);
+  /// `change` must outlive the report. `column` may be empty.
+  void count(const Change& change, std::string_view column = {}, std::size_t times = 1);
+  /// Shows the first case of a change after its count.
+  void add_example(const Change& change, std::string example);
+
+  /// The number of inputs in each format.
+  const std::map<std::string, std::size_t>& formats() const { return formats_; }
+  /// Each as "HEADING as COLUMN".
+  const std::vector<std::string>& renamed() const { return renamed_; }
+  const std::vector<std::string>& ignored() const { return ignored_; }
+  /// The remarks, then a sentence for each kind of change.
+  std::vector<std::string> findings() const;
+  /// All of it in brief, as `SampleReader::notes` gives it.
+  std::vector<std::string> notes() const;
+
+ private:
+  struct Tally {
+    const Change* change;
+    std::map<std::string, std::size_t, std::less<>> by_column;
+    std::string example;
+  };
+
+  Tally& tally_of(const Change& change);
+
+  std::map<std::string, std::size_t> formats_;
+  std::vector<std::string> renamed_;
+  std::vector<std::string> ignored_;
+  std::vector<std::string> remarks_;
+  std::vector<Tally> tallies_;
+};
+
+/// The format of a table whose columns have their own names, which needs no note.
+inline constexpr std::string_view sample_table_format = "sample table";
+
+/// What the parsers and the stages of one reading share.
+struct ReadContext {
+  ReadOptions options{};
+  ReadReport report{};
+};
+
+}  // namespace wattbridge

@@ -1,0 +1,253 @@
+#include "core/timestamp.hpp"
+
+#include <array>
+#include <charconv>
+#include <chrono>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "core/duration.hpp"
+#include "core/spelling.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "wattbridge/error.hpp"
+
+namespace wattbridge {
+namespace {
+
+using Kind = ParsedTime::Kind;
+constexpr double seconds_per_day = 86400;
+
+template <class Predicate>
+std::string_view take_while(std::string_view& rest, Predicate accept) {
+  std::size_t size = 0;
+  while (size < rest.size() && accept(rest[size])) ++size;
+  const std::string_view taken = rest.substr(0, size);
+  rest.remove_prefix(size);
+  return taken;
+}
+
+bool take(std::string_view& rest, char expected) {
+  if (!rest.starts_with(expected)) return false;
+  rest.remove_prefix(1);
+  return true;
+}
+
+/// At most the first nine digits, which cannot overflow.
+int to_int(std::string_view digits) {
+  int value = 0;
+  for (const char c : digits.substr(0, 9)) value = value * 10 + (c - '0');
+  return value;
+}
+
+/// Takes "+02:00", "-0500" or "+2".
+std::optional<double> take_offset(std::string_view& rest) {
+  const double sign = rest.starts_with('-') ? -1 : 1;
+  if (!take(rest, '-') && !take(rest, '+')) return std::nullopt;
+  const std::string_view digits = take_while(rest, is_digit);
+  if (digits.empty() || digits.size() > 4) return std::nullopt;
+  const int hours = digits.size() > 2 ? to_int(digits) / 100 : to_int(digits);
+  int minutes = digits.size() > 2 ? to_int(digits) % 100 : 0;
+  if (take(rest, ':')) minutes = to_int(take_while(rest, is_digit));
+  if (hours > 14 || minutes > 59) return std::nullopt;
+  return sign * (hours * 3600 + minutes * 60);
+}
+
+/// The pieces of a date and time, collected in whatever order they come.
+class TimeScanner {
+ public:
+  explicit TimeScanner(std::string_view text) : rest_(text) {}
+
+  ParsedTime parse(std::optional<DateOrder> order) {
+    while (!rest_.empty()) {
+      if (!take_piece()) return {};
+    }
+    if (count_ == 0 && month_name_ == 0 && clock_) return {Kind::time_of_day, *clock_};
+    return with_date(order);
+  }
+
+ private:
+  bool take_piece() {
+    const char next = rest_.front();
+    if (is_digit(next)) return take_number();
+    if (is_letter(next)) return take_word();
+    if (clock_ && (next == '+' || (next == '-' && count_ > 0))) {
+      offset_ = take_offset(rest_);
+      return offset_.has_value();
+    }
+    dotted_ = dotted_ || next == '.';
+    rest_.remove_prefix(1);
+    return std::string_view(" -/.,_[]").find(next) != std::string_view::npos;
+  }
+
+  bool take_number() {
+    const std::string_view digits = take_while(rest_, is_digit);
+    if (take(rest_, ':')) return digits.size() <= 2 && take_clock(to_int(digits));
+    if (digits.size() == 8 && count_ == 0) {
+      numbers_ = {digits.substr(0, 4), digits.substr(4, 2), digits.substr(6)};
+      count_ = 3;
+      return true;
+    }
+    if (digits.size() == 6 && count_ == 3) {
+      return set_clock(to_int(digits) / 10000, to_int(digits) / 100 % 100, to_int(digits) % 100);
+    }
+    if (count_ == numbers_.size() || digits.size() > 4) return false;
+    numbers_[count_++] = digits;
+    return true;
+  }
+
+  bool take_clock(int hour) {
+    const std::string_view minute = take_while(rest_, is_digit);
+    const std::string_view second = take(rest_, ':') ? take_while(rest_, is_digit) : "00";
+    return minute.size() == 2 && second.size() == 2 &&
+           set_clock(hour, to_int(minute), to_int(second));
+  }
+
+  bool set_clock(int hour, int minute, int second) {
+    if (clock_ || hour > 23 || minute > 59 || second > 60) return false;
+    clock_ = hour * 3600 + minute * 60 + second;
+    if (rest_.size() > 1 && is_digit(rest_[1]) && (take(rest_, '.') || take(rest_, ','))) {
+      const std::string_view fraction = take_while(rest_, is_digit).substr(0, 9);
+      *clock_ += times_power_of_ten(to_int(fraction), -static_cast<int>(fraction.size()));
+    }
+    return true;
+  }
+
+  bool take_word() {
+    const std::string word = lower_case(take_while(rest_, is_letter));
+    if (word == "t") return true;
+    if (word == "z" || word == "utc" || word == "gmt") {
+      offset_ = offset_.value_or(0);
+      return true;
+    }
+    if (word == "am" || word == "pm") {
+      constexpr double half_day = seconds_per_day / 2;
+      if (!clock_ || *clock_ >= half_day + 3600) return false;
+      clock_ = std::fmod(*clock_, half_day) + (word == "pm" ? half_day : 0);
+      return true;
+    }
+    const std::string start = word.substr(0, 3);
+    if (const auto month = word_index("jan feb mar apr may jun jul aug sep oct nov dec", start)) {
+      month_name_ = *month + 1;
+      return true;
+    }
+    // Other zone names are not unique (IST, CST), so they leave the time a local one.
+    const bool is_zone = clock_ && word.size() >= 3 && word.size() <= 4 && word.ends_with('t');
+    return is_zone || word_index("mon tue wed thu fri sat sun st nd rd th at", start);
+  }
+
+  ParsedTime with_date(std::optional<DateOrder> order) const {
+    if (count_ != (month_name_ == 0 ? 3 : 2)) return {};
+    const int first = to_int(numbers_[0]);
+    const int second = to_int(numbers_[1]);
+    const int third = to_int(numbers_[2]);
+    const bool year_first = numbers_[0].size() == 4;
+    if (month_name_ != 0) {
+      return year_first ? at(first, month_name_, second) : at(second, month_name_, first);
+    }
+    if (year_first) return at(first, second, third);
+
+    std::optional<DateOrder> shown;
+    if (second > 12) shown = DateOrder::month_first;
+    if (first > 12 || (dotted_ && !shown)) shown = DateOrder::day_first;
+    if (!order) order = shown;
+    ParsedTime time =
+        order == DateOrder::month_first ? at(third, first, second) : at(third, second, first);
+    if (!order && first != second && time.kind != Kind::invalid) time.kind = Kind::ambiguous;
+    time.order = shown;
+    return time;
+  }
+
+  ParsedTime at(int year, int month, int day) const {
+    if (year < 100) year += 2000;
+    if (year < 1970 || month > 12 || day > 31) return {};
+    const auto date = std::chrono::year(year) / month / day;
+    if (!date.ok()) return {};
+    const auto days = static_cast<double>(std::chrono::sys_days(date).time_since_epoch().count());
+    const double seconds = days * seconds_per_day - offset_.value_or(0) + clock_.value_or(0);
+    return {offset_ ? Kind::zoned : Kind::local, whole_microseconds(seconds)};
+  }
+
+  std::string_view rest_;
+  std::array<std::string_view, 3> numbers_;
+  std::size_t count_ = 0;
+  int month_name_ = 0;
+  bool dotted_ = false;
+  std::optional<double> clock_;
+  std::optional<double> offset_;
+};
+
+void append_digits(std::string& out, char before, std::int64_t value, std::size_t width) {
+  if (before != '\0') out += before;
+  out.append(width, '0');
+  for (std::size_t k = 1; k <= width; ++k, value /= 10) {
+    out[out.size() - k] = static_cast<char>('0' + value % 10);
+  }
+}
+
+}  // namespace
+
+ParsedTime parse_time(std::string_view text, std::optional<DateOrder> order) {
+  return TimeScanner(text).parse(order);
+}
+
+std::optional<double> parse_utc_offset(std::string_view text) {
+  if (word_index("z utc 0", lower_case(text))) return 0;
+  const auto offset = take_offset(text);
+  return text.empty() ? offset : std::nullopt;
+}
+
+std::optional<int> epoch_exponent(double count) {
+  for (const int exponent : {0, -3, -6, -9}) {
+    const double seconds = times_power_of_ten(count, exponent);
+    if (seconds >= 9e8 && seconds < 1e10) return exponent;
+  }
+  return std::nullopt;
+}
+
+double whole_microseconds(double seconds) { return std::nearbyint(seconds * 1e6) / 1e6; }
+
+void append_timestamp(std::string& out, double seconds) {
+  using namespace std::chrono;
+  const sys_time<microseconds> time(microseconds(std::llround(seconds * 1e6)));
+  const sys_days midnight = floor<days>(time);
+  const year_month_day date(midnight);
+  const hh_mm_ss clock(time - midnight);
+  append_digits(out, '\0', static_cast<int>(date.year()), 4);
+  append_digits(out, '-', static_cast<unsigned>(date.month()), 2);
+  append_digits(out, '-', static_cast<unsigned>(date.day()), 2);
+  append_digits(out, 'T', clock.hours().count(), 2);
+  append_digits(out, ':', clock.minutes().count(), 2);
+  append_digits(out, ':', clock.seconds().count(), 2);
+  if (const std::int64_t micros = clock.subseconds().count(); micros % 1000 != 0) {
+    append_digits(out, '.', micros, 6);
+  } else if (micros != 0) {
+    append_digits(out, '.', micros / 1000, 3);
+  }
+  out += 'Z';
+}
+
+std::string format_timestamp(double seconds) {
+  std::string text;
+  append_timestamp(text, seconds);
+  return text;
+}
+
+double parse_moment(std::string_view text, double now) {
+  if (text == "now") return now;
+  const ParsedTime time = parse_time(text);
+  if (time.kind == Kind::zoned || time.kind == Kind::local) return time.seconds;
+  double count = 0;
+  if (std::from_chars(text.begin(), text.end(), count).ptr == text.end()) {
+    if (const auto exponent = epoch_exponent(count)) return times_power_of_ten(count, *exponent);
+  }
+  try {
+    return now - parse_duration(text);
+  } catch (const UsageError&) {
+    throw UsageError(fmt::format("{} is not a time", in_quotes(text)),
+                     "Give one like 2026-03-01T12:00:00Z, or a duration before now, like 6h");
+  }
+}
+
+}  // namespace wattbridge

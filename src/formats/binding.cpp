@@ -1,0 +1,267 @@
+#include "formats/binding.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "core/spelling.hpp"
+#include "core/text.hpp"
+#include "core/timestamp.hpp"
+#include "wattbridge/gpu.hpp"
+
+namespace wattbridge {
+namespace {
+
+using Values = std::vector<std::string_view>;
+using Kind = ParsedTime::Kind;
+
+struct Claim {
+  std::size_t cell = 0;
+  ColumnMatch match;
+};
+
+bool names_a_gpu(std::string_view text) {
+  const std::string brand = name_key(text.substr(0, text.find_first_of(" -_")));
+  return lookup_gpu(text) != nullptr ||
+         word_index("nvidia tesla geforce quadro amd instinct radeon intel", brand);
+}
+
+bool are_indices(const Values& values) {
+  return !values.empty() && std::ranges::all_of(values, [](std::string_view value) {
+    return value.size() <= 2 && is_digits(value);
+  });
+}
+
+bool repeats(Values values) {
+  std::ranges::sort(values);
+  return std::ranges::adjacent_find(values) != values.end();
+}
+
+std::optional<double> plain_value(std::string_view cell) {
+  const auto number = split_number(cell, cell.find('.') == cell.npos ? ',' : '.');
+  if (!number || (!number->unit.empty() && !unit_scale(Unit::seconds, number->unit))) return {};
+  return number->value();
+}
+
+/// Whether numbers advance as a clock does. It may start again, with the next run or device.
+bool advances(const Values& values) {
+  std::size_t rises = 0;
+  std::size_t falls = 0;
+  double start = plain_value(values.front()).value_or(0);
+  double last = start;
+  for (const std::string_view cell : values) {
+    const double value = plain_value(cell).value_or(last);
+    rises += value > last ? 1 : 0;
+    falls += value < last ? 1 : 0;
+    start = std::min(start, value);
+    last = value;
+  }
+  // A duration may rise for long as well, as in a sweep of clocks, but it does not start near 0.
+  const double step = (last - start) / static_cast<double>(std::max<std::size_t>(rises, 1));
+  return falls * 8 <= rises && (start <= 3 * step || falls == 0) && (rises > 0 || start == 0);
+}
+
+/// Times with a date are `timestamp`, and those with none `elapsed_s`, whatever their heading.
+bool settle_time(ColumnMatch& match, const Values& values) {
+  if (values.empty()) return match.proof == Proof::none;
+  const auto number = plain_value(values.front());
+  const Kind kind = number ? Kind::invalid : parse_time(values.front()).kind;
+  if (number && epoch_exponent(*number)) {
+    if (match.proof == Proof::clock) match.spec = find_column(column::timestamp);
+    return true;
+  }
+  if (number || kind == Kind::time_of_day) match.spec = find_column(column::elapsed);
+  if (match.proof == Proof::none) return true;
+  return number ? advances(values) : kind != Kind::invalid;
+}
+
+/// Corrects `match` by what the cells hold. Returns false if they contradict it.
+bool settle(ColumnMatch& match, const Values& values) {
+  if (match.spec->role == Role::time) return settle_time(match, values);
+  if (match.spec->name == column::gpu && match.rank == 0 && are_indices(values)) {
+    match = {.spec = find_column(column::device), .rank = -1};
+  }
+  switch (match.proof) {
+    case Proof::gpu_name:
+      return !values.empty() && names_a_gpu(values.front());
+    case Proof::device_index:
+      return are_indices(values) && repeats(values);
+    case Proof::whole_numbers:
+      return std::ranges::all_of(values, is_digits);
+    default:
+      return true;
+  }
+}
+
+class Binder {
+ public:
+  Binder(const TableHead& head, ReadContext& context)
+      : head_(head), context_(context), used_(head.headings.size(), false) {}
+
+  std::vector<BoundField> bind() {
+    bind_requested();
+    for (const auto& [name, claims] : collect_claims()) bind_best(name, claims);
+    join_date_and_time();
+    report();
+    return std::move(fields_);
+  }
+
+ private:
+  std::optional<std::size_t> find_heading(std::string_view wanted) const {
+    const auto& headings = head_.headings;
+    auto found = std::ranges::find(headings, wanted);
+    if (found == headings.end() && !name_key(wanted).empty()) {
+      found = std::ranges::find(headings, name_key(wanted), name_key);
+    }
+    if (found == headings.end()) return std::nullopt;
+    return found - headings.begin();
+  }
+
+  bool is_bound(std::string_view name) const {
+    return std::ranges::find(fields_, name, &Field::column) != fields_.end();
+  }
+
+  void add(std::string_view name, const Claim& claim) {
+    BoundField& field = fields_.emplace_back(name, head_.headings[claim.cell]);
+    field.cell = claim.cell;
+    field.scale = claim.match.scale;
+    field.has_unit = claim.match.has_unit;
+    field.apply_unit_option(context_.options);
+    used_[claim.cell] = true;
+    if (!field.has_unit && !claim.match.unknown_unit.empty()) {
+      throw Error(fmt::format("{}: column {} looks like {}, but {} is no unit of that", head_.place,
+                              in_quotes(field.heading), name, in_quotes(claim.match.unknown_unit)),
+                  fmt::format("Pass --unit {0}=UNIT with {1}, or --column {0}= to leave it out",
+                              name, unit_choices(field.spec->unit)));
+    }
+  }
+
+  void bind_named(std::string_view name, std::size_t cell) {
+    const std::string& heading = head_.headings[cell];
+    ColumnMatch match = {.spec = find_column(name)};
+    if (match.spec != nullptr) {
+      const auto known = match_column(heading, head_.dialect);
+      const auto scale = heading_scale(heading, match.spec->unit);
+      if (known && known->spec->unit == match.spec->unit) match.scale = known->scale;
+      if (known && known->spec->unit == Unit::percent && match.spec->unit == Unit::ratio) {
+        match.scale = {.exponent = known->scale.exponent - 2};
+      }
+      match.scale = scale.value_or(match.scale);
+      match.has_unit = scale.has_value();
+      if (match.spec->role == Role::time) settle_time(match, head_.values(cell));
+      name = match.spec->name;
+    }
+    add(name, {cell, match});
+  }
+
+  void bind_requested() {
+    for (const auto& [name, heading] : context_.options.columns) {
+      if (heading.empty()) continue;
+      const auto cell = find_heading(heading);
+      if (!cell) {
+        throw Error(fmt::format("{}: there is no column {} to take {} from", head_.place,
+                                in_quotes(heading), printable(name)),
+                    "The columns are " + printable(join(head_.headings).substr(0, 1000)));
+      }
+      bind_named(name, *cell);
+    }
+    for (const std::string& name : context_.options.extra_columns) {
+      const auto cell = find_heading(name);
+      if (cell && find_column(name) == nullptr && !is_bound(name)) bind_named(name, *cell);
+    }
+  }
+
+  std::map<std::string_view, std::vector<Claim>> collect_claims() const {
+    std::map<std::string_view, std::vector<Claim>> claims;
+    for (std::size_t cell = 0; cell < used_.size(); ++cell) {
+      auto match = used_[cell] ? std::nullopt : match_column(head_.headings[cell], head_.dialect);
+      if (!match) continue;
+      const Values values = head_.values(cell);
+      if (!settle(*match, values)) continue;
+      // A poorer source with values beats a better one that this GPU leaves blank.
+      constexpr int last_resort = 1'000'000;
+      const bool is_own_name = head_.headings[cell] == match->spec->name;
+      if (!is_own_name && (values.empty() || !match->unknown_unit.empty())) {
+        match->rank += last_resort;
+      }
+      claims[match->spec->name].push_back({cell, *match});
+    }
+    return claims;
+  }
+
+  void bind_best(std::string_view name, std::vector<Claim> claims) {
+    if (context_.options.columns.contains(name) || is_bound(name)) return;
+    std::ranges::stable_sort(claims, {}, [](const Claim& claim) { return claim.match.rank; });
+    if (claims.size() > 1 && claims[0].match.rank == claims[1].match.rank) {
+      throw Error(fmt::format("{}: columns {} and {} both look like {}", head_.place,
+                              in_quotes(head_.headings[claims[0].cell]),
+                              in_quotes(head_.headings[claims[1].cell]), name),
+                  fmt::format("Rename or remove one, or choose with --column {}=HEADING", name));
+    }
+    add(name, claims[0]);
+  }
+
+  /// A column of dates beside one of times of day is one timestamp.
+  void join_date_and_time() {
+    const auto date = std::ranges::find(fields_, column::timestamp, &Field::column);
+    const auto time = std::ranges::find(fields_, column::elapsed, &Field::column);
+    if (date == fields_.end() || time == fields_.end()) return;
+    const Values dates = head_.values(date->cell);
+    const Values times = head_.values(time->cell);
+    if (dates.empty() || times.empty() || dates[0].find(':') != std::string_view::npos ||
+        parse_time(times[0]).kind != Kind::time_of_day) {
+      return;
+    }
+    date->date_cell = date->cell;
+    date->cell = time->cell;
+    date->heading += " and " + time->heading;
+    fields_.erase(time);
+  }
+
+  void report() const {
+    for (const BoundField& field : fields_) {
+      // A vendor's names are fixed and documented; only a table's are a guess worth showing.
+      if (head_.dialect != Dialect::table || field.heading == field.column) continue;
+      context_.report.add_renamed(field.heading, field.column);
+    }
+    for (std::size_t cell = 0; cell < used_.size(); ++cell) {
+      const std::string& heading = head_.headings[cell];
+      if (used_[cell] || (heading.empty() && head_.values(cell).empty())) continue;
+      context_.report.add_ignored(heading.empty() ? fmt::format("unnamed column {}", cell + 1)
+                                                  : to_utf8(heading));
+    }
+  }
+
+  const TableHead& head_;
+  ReadContext& context_;
+  std::vector<bool> used_;
+  std::vector<BoundField> fields_;
+};
+
+}  // namespace
+
+std::vector<std::string_view> TableHead::values(std::size_t cell) const {
+  Values found;
+  for (const auto& row : rows) {
+    if (!row[cell].empty() && !is_number_placeholder(row[cell])) found.emplace_back(row[cell]);
+  }
+  return found;
+}
+
+std::vector<BoundField> bind_columns(const TableHead& head, ReadContext& context) {
+  return Binder(head, context).bind();
+}
+
+bool is_requested(std::string_view heading, const ReadOptions& options) {
+  if (options.columns.empty() && options.extra_columns.empty()) return false;
+  const std::string key = name_key(heading);
+  const auto is_it = [&](std::string_view name) {
+    return !name.empty() && (key.empty() ? name == heading : name_key(name) == key);
+  };
+  return std::ranges::any_of(options.extra_columns, is_it) ||
+         std::ranges::any_of(options.columns,
+                             [&](const auto& entry) { return is_it(entry.second); });
+}
+
+}  // namespace wattbridge

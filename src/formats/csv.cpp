@@ -1,0 +1,96 @@
+#include "formats/csv.hpp"
+
+#include <algorithm>
+
+namespace wattbridge {
+namespace {
+
+bool is_blank(char c) { return c == ' ' || c == '\t'; }
+
+std::string_view unpadded(const char* begin, const char* end) {
+  while (begin != end && is_blank(*begin)) ++begin;
+  while (begin != end && is_blank(end[-1])) --end;
+  return {begin, end};
+}
+
+/// Apostrophes count as part of a formula, so that adding and removing one loses nothing.
+bool is_formula(std::string_view text) {
+  const std::size_t start = text.find_first_not_of('\'');
+  return start != std::string_view::npos &&
+         std::string_view("=+-@\t\r").find(text[start]) != std::string_view::npos;
+}
+
+}  // namespace
+
+bool CellSplitter::split(std::string_view line) {
+  cells_.clear();
+  if (delimiter_ == ' ') {
+    split_words(line);
+    return true;
+  }
+  if (!unescaped_.empty()) unescaped_.clear();
+  const char* const end = line.data() + line.size();
+  for (const char* at = line.data(); cells_.size() <= max_columns; ++at) {
+    const char* const start = at;
+    at = std::find(at, end, delimiter_);
+    const std::string_view cell = unpadded(start, at);
+    if (cell.starts_with('"')) {
+      std::string_view rest(cell.data() + 1, end);
+      if (!take_quoted(rest)) return false;
+      at = rest.data();
+    } else {
+      cells_.push_back(cell);
+    }
+    if (at == end) break;
+  }
+  return true;
+}
+
+void CellSplitter::split_words(std::string_view line) {
+  const char* const end = line.data() + line.size();
+  for (const char* at = line.data(); cells_.size() <= max_columns;) {
+    while (at != end && is_blank(*at)) ++at;
+    if (at == end) return;
+    const char* const start = at;
+    while (at != end && !is_blank(*at)) ++at;
+    cells_.emplace_back(start, at);
+  }
+}
+
+/// `rest` starts after the opening quote, and is left at the delimiter after the cell.
+bool CellSplitter::take_quoted(std::string_view& rest) {
+  std::string& cell = unescaped_.emplace_back();
+  while (true) {
+    const std::size_t quote = rest.find('"');
+    if (quote == std::string_view::npos) return false;
+    cell += rest.substr(0, quote);
+    rest.remove_prefix(quote + 1);
+    if (!rest.starts_with('"')) break;
+    cell += '"';
+    rest.remove_prefix(1);
+  }
+  const std::size_t tail = std::min(rest.find(delimiter_), rest.size());
+  cell += unpadded(rest.data(), rest.data() + tail);
+  rest.remove_prefix(tail);
+  cells_.push_back(unpadded(cell.data(), cell.data() + cell.size()));
+  return true;
+}
+
+void append_csv_text(std::string& out, std::string_view text) {
+  const auto needs_quotes = [](char c) { return c == ',' || c == '"' || c == '\n' || c == '\r'; };
+  const bool quoted = std::ranges::any_of(text, needs_quotes) || text.starts_with('#');
+  if (quoted) out += '"';
+  if (is_formula(text)) out += '\'';
+  if (!quoted) {
+    out += text;
+    return;
+  }
+  for (const char c : text) out.append(c == '"' ? 2 : 1, c);
+  out += '"';
+}
+
+std::string_view without_formula_guard(std::string_view cell) {
+  return cell.starts_with('\'') && is_formula(cell) ? cell.substr(1) : cell;
+}
+
+}  // namespace wattbridge

@@ -1,0 +1,182 @@
+#include "formats/delimited_log.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/spelling.hpp"
+#include "core/text.hpp"
+#include "formats/csv.hpp"
+#include "formats/row_decoder.hpp"
+#include "formats/table_header.hpp"
+
+namespace wattbridge {
+namespace {
+
+constexpr ReadReport::Change empty_rows = {"skipped", "empty row", ""};
+constexpr ReadReport::Change comments = {"skipped", "comment", ""};
+
+std::string_view format_name(Dialect dialect, bool has_own_names) {
+  switch (dialect) {
+    case Dialect::nvidia_smi:
+      return "nvidia-smi CSV";
+    case Dialect::amd_smi_metric:
+    case Dialect::amd_smi_monitor:
+      return "amd-smi CSV";
+    case Dialect::xpu_smi:
+      return "xpu-smi CSV";
+    default:
+      return has_own_names ? sample_table_format : "CSV";
+  }
+}
+
+bool is_empty(std::string_view cell) { return cell.empty(); }
+
+class DelimitedLog : public LogParser {
+ public:
+  DelimitedLog(LineReader lines, std::size_t ahead, ReadContext& context)
+      : lines_(std::move(lines)),
+        report_(&context.report),
+        header_(take_header(lines_, ahead, context)),
+        splitter_(header_.delimiter),
+        decoder_(preview(), lines_, context) {
+    if (!decoder_.has_measurements()) {
+      throw lines_.error("no known counter or power column in " + in_quotes(join(header_.headings)),
+                         "Name the columns, as in --column power_w=HEADING");
+    }
+    report_->add_input(format_name(header_.dialect, decoder_.has_own_names()));
+  }
+
+  std::vector<std::string> columns() const override { return decoder_.columns(); }
+  bool is_steady() const override { return header_.dialect != Dialect::table; }
+
+  bool next(Samples& batch) override {
+    decoder_.start(batch);
+    std::string_view line;
+    while (!decoder_.should_finish(lines_) && lines_.next(line)) read_record(line);
+    return decoder_.finish();
+  }
+
+ private:
+  TableHead preview() {
+    TableHead head = {.place = fmt::format("{}:{}", lines_.name(),
+                                           std::max<std::size_t>(lines_.line_number(), 1)),
+                      .dialect = header_.dialect,
+                      // Semicolons are how spreadsheets save where the comma is the decimal mark.
+                      .likely_decimal_mark = header_.delimiter == ';' ? unknown_mark : '.',
+                      .headings = header_.headings};
+    for (std::size_t ahead = 0; ahead < preview_lines; ++ahead) {
+      const auto line = head.rows.empty() ? lines_.peek(ahead) : lines_.peek_briefly(ahead);
+      if (!line) break;
+      if (line->starts_with('#') || !splitter_.split(*line) || !fit_cells() || is_header())
+        continue;
+      const Cells& cells = splitter_.cells();
+      if (!std::ranges::all_of(cells, is_empty)) head.rows.emplace_back(cells.begin(), cells.end());
+    }
+    return head;
+  }
+
+  /// Whether there is one cell per heading, once stray delimiters at either line's end are allowed.
+  bool fit_cells() {
+    Cells& cells = splitter_.cells();
+    const auto& headings = header_.headings;
+    while (cells.size() > headings.size() && cells.back().empty()) cells.pop_back();
+    while (cells.size() < headings.size() && headings[cells.size()].empty()) cells.emplace_back();
+    return cells.size() == headings.size();
+  }
+
+  /// Loggers repeat the header, and so do files joined with cat.
+  bool is_header() {
+    const Cells& cells = splitter_.cells();
+    const std::size_t probe = header_.measurement.value_or(0);
+    if (cells[probe].empty() || is_digit(cells[probe][0])) return false;
+    return std::ranges::equal(cells, header_.headings, {}, name_key, name_key);
+  }
+
+  /// A quoted cell may go on over several lines.
+  void split_record(std::string_view line) {
+    if (splitter_.split(line)) return;
+    const Error unclosed = lines_.error("a quote opens and never closes",
+                                        "Close it, or write a quote in a cell as \"\"");
+    constexpr int max_record_lines = 100;
+    record_ = line;
+    for (int count = 1; count < max_record_lines && lines_.next(line); ++count) {
+      record_.append("\n").append(line);
+      if (record_.size() > max_line_bytes) break;
+      if (splitter_.split(record_)) return;
+    }
+    throw Error(unclosed);
+  }
+
+  void read_record(std::string_view line) {
+    const bool commented = line.starts_with('#');
+    if (commented && !starts_with_cell(line)) return report_->count(comments);
+    split_record(line);
+    const Cells& cells = splitter_.cells();
+    if (std::ranges::all_of(cells, is_empty)) {
+      if (cells.size() > 1) report_->count(empty_rows);
+    } else if (!fit_cells()) {
+      reject_ragged(cells.size());
+    } else if (!is_header()) {
+      refuse_other_header();
+      decoder_.add(cells);
+    }
+  }
+
+  /// Whether a line that starts with # is a row all the same, as with "#N/A" or a run "#3".
+  bool starts_with_cell(std::string_view line) {
+    if (line.starts_with("#N/A")) return true;
+    const auto first = match_column(header_.headings[0], header_.dialect);
+    return (!first || first->spec->unit == Unit::text) && line.size() > 1 && is_digit(line[1]) &&
+           splitter_.split(line) && fit_cells();
+  }
+
+  /// Reading on under a header of other columns would put values in the wrong ones.
+  void refuse_other_header() {
+    const Cells& cells = splitter_.cells();
+    const auto has_number = [](std::string_view cell) {
+      return !cell.empty() && is_digit(cell[0]);
+    };
+    if (std::ranges::any_of(cells, has_number)) return;
+    const auto is_heading = [&](std::string_view cell) {
+      return match_column(cell, header_.dialect).has_value();
+    };
+    if (std::ranges::count_if(cells, is_heading) < 2) return;
+    throw lines_.error("a second header starts here, with other columns than the first",
+                       "Split the file at this line, and give both parts");
+  }
+
+  void reject_ragged(std::size_t cells) {
+    refuse_other_header();
+    const std::size_t expected = header_.headings.size();
+    std::string_view cure =
+        "Give every row one cell for each column, empty where there is no value";
+    if (lines_.was_cut_short()) cure = "The file ends in mid-row: remove that line";
+    if (cells > expected && header_.delimiter == ',')
+      cure = "Put cells that hold a comma in quotes";
+    decoder_.reject_line(
+        fmt::format("the row has {}, but the header has {}", count_of(cells, "cell"), expected),
+        fmt::format("{}, or pass --on-invalid missing to skip such rows", cure));
+  }
+
+  LineReader lines_;
+  ReadReport* report_;
+  HeaderGuess header_;
+  CellSplitter splitter_;
+  RowDecoder decoder_;
+  std::string record_;
+};
+
+}  // namespace
+
+bool starts_delimited_log(std::string_view line, const ReadOptions& options) {
+  if (!options.header.empty()) return !trim(line).empty() && !line.starts_with('#');
+  return guess_header(line, options).measurement.has_value();
+}
+
+std::unique_ptr<LogParser> open_delimited_log(LineReader lines, std::size_t ahead,
+                                              ReadContext& context) {
+  return std::make_unique<DelimitedLog>(std::move(lines), ahead, context);
+}
+
+}  // namespace wattbridge

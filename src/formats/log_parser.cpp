@@ -1,0 +1,44 @@
+#include "formats/log_parser.hpp"
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+#include "formats/delimited_log.hpp"
+
+namespace wattbridge {
+namespace {
+
+Error unknown_format(LineReader& lines) {
+  for (std::size_t ahead = 0; const auto line = lines.peek(ahead); ++ahead) {
+    const std::string_view text = trim(*line);
+    if (text.empty()) continue;
+    if (text.find('\0') != std::string_view::npos) {
+      return Error(lines.name() + ": this is not text",
+                   "Give a log or a CSV file, plain or gzipped");
+    }
+    if (text.starts_with('{') || text.starts_with("[{") || text == "[") {
+      return Error(lines.name() + ": this is JSON, not a log or a table of samples",
+                   "Check the order of the arguments, or have the tool write CSV");
+    }
+    return Error(fmt::format("{}:{}: no known counter or power column in {}", lines.name(),
+                             ahead + 1, in_quotes(text)),
+                 "Name the columns, as in --column power_w=HEADING, or give a table with no header "
+                 "row one, as in --header timestamp,power_w,gpu_util");
+  }
+  return Error(lines.name() + ": the input is empty", "Check that the logger ran and wrote to it");
+}
+
+}  // namespace
+
+std::unique_ptr<LogParser> open_log(LineReader lines, ReadContext& context) {
+  for (std::size_t ahead = 0; ahead < preview_lines; ++ahead) {
+    const auto line = lines.peek(ahead);
+    if (!line) break;
+    if (starts_delimited_log(*line, context.options)) {
+      return open_delimited_log(std::move(lines), ahead, context);
+    }
+  }
+  throw unknown_format(lines);
+}
+
+}  // namespace wattbridge

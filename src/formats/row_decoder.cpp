@@ -1,0 +1,142 @@
+#include "formats/row_decoder.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/columns.hpp"
+#include "core/text.hpp"
+
+namespace wattbridge {
+namespace {
+
+constexpr ReadReport::Change broken_lines = {"skipped", "line", "with no sample"};
+constexpr std::size_t max_batch_text_bytes = std::size_t{4} << 20U;
+
+}  // namespace
+
+RowDecoder::RowDecoder(const TableHead& head, const LineReader& lines, ReadContext& context)
+    : context_(&context),
+      values_(context, head.dialect == Dialect::table ? OnInvalid::error : OnInvalid::as_missing,
+              [&lines] { return fmt::format("{}:{}", lines.name(), lines.line_number()); }) {
+  for (BoundField& field : bind_columns(head, context)) {
+    columns_.push_back(field.column);
+    has_own_names_ = has_own_names_ && field.heading == field.column;
+    if (field.is_text()) {
+      texts_.push_back({std::move(field)});
+    } else if (field.spec != nullptr && field.spec->role == Role::time) {
+      TimeReader reader(context);
+      for (const auto cell : head.values(field.date_cell.value_or(field.cell)))
+        reader.preview(cell);
+      times_.push_back({std::move(field), std::move(reader)});
+    } else {
+      numbers_.push_back({std::move(field)});
+    }
+  }
+  columns_ = in_table_order(std::move(columns_));
+  learn_decimal_mark(head);
+  remark_on_small_percentages(head);
+}
+
+void RowDecoder::learn_decimal_mark(const TableHead& head) {
+  // By vote, so that one stray cell is the error and not all the others.
+  int points_ahead = 0;
+  const auto vote = [&](std::size_t cell) {
+    for (const std::string_view value : head.values(cell)) {
+      const auto number = split_number(value, unknown_mark);
+      if (number && number->mark != unknown_mark) points_ahead += number->mark == '.' ? 1 : -1;
+    }
+  };
+  for (const NumberSlot& slot : numbers_) vote(slot.field.cell);
+  for (const TimeSlot& slot : times_) {
+    const auto cells = head.values(slot.field.cell);
+    if (!cells.empty() && cells[0].find_first_of(":/-") == std::string_view::npos &&
+        !slot.field.date_cell) {
+      vote(slot.field.cell);
+    }
+  }
+  if (points_ahead == 0) {
+    values_.set_decimal_mark(head.likely_decimal_mark);
+  } else {
+    values_.set_decimal_mark(points_ahead > 0 ? '.' : ',');
+  }
+}
+
+/// A ratio in a column of percentages is in range, so nothing else would show the mistake.
+void RowDecoder::remark_on_small_percentages(const TableHead& head) const {
+  for (const auto& [field, out] : numbers_) {
+    if (field.spec == nullptr || field.spec->unit != Unit::percent || field.has_unit) continue;
+    double largest = 0;
+    for (const std::string_view cell : head.values(field.cell)) {
+      const auto number = split_number(cell, values_.decimal_mark());
+      if (number) largest = std::max(largest, number->unit.empty() ? number->value() : 100);
+    }
+    if (largest > 0.2 && largest < 1 && head.dialect == Dialect::table) {
+      context_->report.add_remark(
+          fmt::format("{0} is in percent but stays under 1 in the first rows; for a ratio, pass "
+                      "--unit {0}=ratio",
+                      field.column));
+    }
+  }
+}
+
+bool RowDecoder::has_measurements() const { return !numbers_.empty(); }
+
+bool RowDecoder::has_own_names() const { return has_own_names_; }
+
+void RowDecoder::start(Samples& batch) {
+  if (batch.column_names() != columns_) batch = Samples();
+  batch.clear();
+  batch.resize(batch_rows);
+  for (NumberSlot& slot : numbers_) slot.out = batch.add_numbers(slot.field.column).data();
+  for (TimeSlot& slot : times_) slot.out = batch.add_numbers(slot.field.column).data();
+  for (TextSlot& slot : texts_) {
+    slot.out = &batch.add_text(slot.field.column);
+    slot.last_cell.clear();
+    slot.last_code = 0;
+  }
+  batch_ = &batch;
+  rows_ = 0;
+  text_bytes_ = 0;
+}
+
+void RowDecoder::add(std::span<const std::string_view> cells) {
+  for (TimeSlot& slot : times_) {
+    std::string_view cell = cells[slot.field.cell];
+    if (slot.field.date_cell && !cell.empty()) {
+      cell = date_and_time_.assign(cells[*slot.field.date_cell]).append(" ").append(cell);
+    }
+    slot.out[rows_] = slot.reader.read(slot.field, cell, values_);
+  }
+  for (NumberSlot& slot : numbers_) {
+    slot.out[rows_] = values_.number(slot.field, cells[slot.field.cell]);
+  }
+  for (TextSlot& slot : texts_) {
+    if (const std::string_view cell = cells[slot.field.cell]; cell != slot.last_cell) {
+      slot.last_cell = cell;
+      slot.last_code = slot.out->intern(ValueReader::text(cell));
+      text_bytes_ += cell.size();
+    }
+    slot.out->set_code(rows_, slot.last_code);
+  }
+  ++rows_;
+}
+
+void RowDecoder::reject_line(std::string_view cause, std::string_view cure) {
+  const Error error = values_.error(cause, cure);
+  if (values_.is_strict()) throw Error(error);
+  context_->report.count(broken_lines);
+  context_->report.add_example(broken_lines, std::string(error.cause()));
+}
+
+bool RowDecoder::should_finish(LineReader& lines) const {
+  return rows_ == batch_rows || text_bytes_ > max_batch_text_bytes ||
+         (rows_ > 0 && lines.would_wait());
+}
+
+bool RowDecoder::finish() {
+  batch_->resize(rows_);
+  return rows_ > 0;
+}
+
+}  // namespace wattbridge

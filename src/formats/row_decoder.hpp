@@ -1,0 +1,70 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "formats/binding.hpp"
+#include "formats/time_reader.hpp"
+#include "io/line_reader.hpp"
+
+namespace wattbridge {
+
+/// Turns rows of cells into batches of samples, for every format that has a header row.
+class RowDecoder {
+ public:
+  /// `lines` only gives errors their place. It and `context` must outlive the decoder.
+  RowDecoder(const TableHead& head, const LineReader& lines, ReadContext& context);
+
+  /// In the order that tables are written.
+  const std::vector<std::string>& columns() const { return columns_; }
+  /// Whether any column holds measurements, unlike time and identity.
+  bool has_measurements() const;
+  /// Whether every column stands under its own name.
+  bool has_own_names() const;
+
+  /// Empties `batch`, for `add` to fill until `finish`.
+  void start(Samples& batch);
+  /// Takes one cell per heading.
+  void add(std::span<const std::string_view> cells);
+  /// For a line that is no row of this table: throws, or in a vendor's log counts it.
+  void reject_line(std::string_view cause, std::string_view cure);
+  /// Whether to hand the batch over, because it is full or the input has paused.
+  bool should_finish(LineReader& lines) const;
+  /// Returns false if no row was added.
+  bool finish();
+
+ private:
+  struct NumberSlot {
+    BoundField field;
+    double* out = nullptr;
+  };
+  struct TimeSlot {
+    BoundField field;
+    TimeReader reader;
+    double* out = nullptr;
+  };
+  struct TextSlot {
+    BoundField field;
+    TextColumn* out = nullptr;
+    std::string last_cell{};
+    std::uint32_t last_code = 0;
+  };
+
+  void learn_decimal_mark(const TableHead& head);
+  void remark_on_small_percentages(const TableHead& head) const;
+
+  ReadContext* context_;
+  ValueReader values_;
+  std::vector<NumberSlot> numbers_;
+  std::vector<TimeSlot> times_;
+  std::vector<TextSlot> texts_;
+  std::vector<std::string> columns_;
+  bool has_own_names_ = true;
+  Samples* batch_ = nullptr;
+  std::size_t rows_ = 0;
+  std::size_t text_bytes_ = 0;
+  std::string date_and_time_;
+};
+
+}  // namespace wattbridge

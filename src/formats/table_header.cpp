@@ -1,0 +1,156 @@
+#include "formats/table_header.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/core.h>
+
+#include "core/spelling.hpp"
+#include "core/text.hpp"
+#include "formats/csv.hpp"
+#include "formats/log_parser.hpp"
+
+namespace wattbridge {
+namespace {
+
+constexpr ReadReport::Change title_lines = {"skipped", "line", "above the header"};
+constexpr std::array delimiters = {',', ';', '\t', '|', ' '};
+
+Dialect dialect_of(const std::vector<std::string>& headings) {
+  const auto has = [&](std::string_view names) {
+    return std::ranges::any_of(headings, [&](const std::string& heading) {
+      const std::string name = lower_case(heading.substr(0, heading.find_first_of("([")));
+      return word_index(names, trim(name)).has_value();
+    });
+  };
+  const auto has_start = [&](std::string_view start) {
+    return std::ranges::any_of(headings, [&](const std::string& heading) {
+      return lower_case(heading).starts_with(start);
+    });
+  };
+  if ((has("deviceid") && (has_start("gpu ") || has_start("average %") || has_start("power.draw") ||
+                           has_start("utilization."))) ||
+      has("energy.consumed eu.active memory.bandwidth.utilization")) {
+    return Dialect::xpu_smi;
+  }
+  if (has_start("power.draw") || has_start("utilization.") || has_start("clocks.") ||
+      has("temperature.gpu memory.used")) {
+    return Dialect::nvidia_smi;
+  }
+  if (has("gpu") && has("socket_power gfx_activity umc_activity gfx_0_clk")) {
+    return Dialect::amd_smi_metric;
+  }
+  if (has("gpu") && has("gfx gfx_clock gfx_clk hotspot_temperature")) {
+    return Dialect::amd_smi_monitor;
+  }
+  return Dialect::table;
+}
+
+HeaderGuess score(std::vector<std::string> headings, char delimiter, const ReadOptions& options) {
+  HeaderGuess guess = {delimiter, dialect_of(headings), std::move(headings)};
+  for (std::size_t cell = 0; cell < guess.headings.size(); ++cell) {
+    const bool requested = is_requested(guess.headings[cell], options);
+    const auto match = match_column(guess.headings[cell], guess.dialect);
+    if (!match && !requested) continue;
+    ++guess.known;
+    const bool measures =
+        match ? match->spec->role != Role::time && match->spec->role != Role::identity : requested;
+    if (measures && !guess.measurement) guess.measurement = cell;
+  }
+  return guess;
+}
+
+bool is_row_of(const HeaderGuess& header, std::string_view line) {
+  CellSplitter splitter(header.delimiter);
+  if (!splitter.split(line) || splitter.cells().size() != header.headings.size()) return false;
+  const auto number = split_number(splitter.cells()[*header.measurement], unknown_mark);
+  return number && number->unit.size() <= 5;
+}
+
+bool is_unit(std::string_view cell) {
+  return std::ranges::any_of(
+      schema(), [&](const ColumnSpec& spec) { return unit_scale(spec.unit, cell).has_value(); });
+}
+
+/// Moves a row such as "s,W,%" into the headings above it.
+void take_units_row(LineReader& lines, HeaderGuess& header) {
+  auto line = lines.peek(0);
+  CellSplitter splitter(header.delimiter);
+  if (!line || !splitter.split(*line) || splitter.cells().size() != header.headings.size()) return;
+  const Cells& cells = splitter.cells();
+  std::vector<std::string> headings = header.headings;
+  for (std::size_t cell = 0; cell < cells.size(); ++cell) {
+    if (split_number(cells[cell], unknown_mark) && cells[cell] != "0-1") return;
+    const auto match = match_column(headings[cell], header.dialect);
+    if ((match && match->spec->unit == Unit::text) || !is_unit(cells[cell])) continue;
+    const bool bracketed = cells[cell].starts_with('[') || cells[cell].starts_with('(');
+    headings[cell] +=
+        bracketed ? fmt::format(" {}", cells[cell]) : fmt::format(" [{}]", cells[cell]);
+  }
+  if (headings == header.headings) return;
+  header.headings = std::move(headings);
+  lines.next(*line);
+}
+
+HeaderGuess given_header(std::string_view first_row, const ReadOptions& options) {
+  const auto* const fitting = std::ranges::find_if(delimiters, [&](char delimiter) {
+    CellSplitter splitter(delimiter);
+    return splitter.split(first_row) && splitter.cells().size() == options.header.size();
+  });
+  return score(options.header, fitting == delimiters.end() ? ',' : *fitting, options);
+}
+
+}  // namespace
+
+HeaderGuess guess_header(std::string_view line, const ReadOptions& options) {
+  if (line.starts_with('#')) line.remove_prefix(1);  // As NumPy writes a header.
+  HeaderGuess best;
+  for (const char delimiter : delimiters) {
+    // Spaces only count where nothing else divides the line, since headings may hold them.
+    if (delimiter == ' ' && (best.known > 0 || line.find_first_of(",;|") != line.npos)) break;
+    CellSplitter splitter(delimiter);
+    if (!splitter.split(line) || (delimiter != ',' && splitter.cells().size() < 2)) continue;
+    std::vector<std::string> headings;
+    for (const auto cell : splitter.cells()) headings.emplace_back(without_formula_guard(cell));
+    HeaderGuess guess = score(std::move(headings), delimiter, options);
+    // Prose about power is no header.
+    if (delimiter == ' ' && guess.known * 2 <= guess.headings.size()) break;
+    if (guess.known > best.known) best = std::move(guess);
+  }
+  return best;
+}
+
+void skip_title(LineReader& lines, std::size_t count, ReadReport& report) {
+  std::string_view line;
+  for (std::size_t i = 0; i < count && lines.next(line); ++i) {
+    if (line.find_first_not_of(" \t,;\"") != std::string_view::npos) report.count(title_lines);
+  }
+}
+
+HeaderGuess take_header(LineReader& lines, std::size_t ahead, ReadContext& context) {
+  const ReadOptions& options = context.options;
+  if (!options.header.empty()) return given_header(*lines.peek(ahead), options);
+
+  // A title may pass for a header, so a better line before the first row wins.
+  HeaderGuess best = guess_header(*lines.peek(ahead), options);
+  for (std::size_t next = ahead + 1; next < preview_lines; ++next) {
+    const auto line = next == ahead + 1 ? lines.peek(next) : lines.peek_briefly(next);
+    if (!line || is_row_of(best, *line)) break;
+    HeaderGuess guess = guess_header(*line, options);
+    if (guess.measurement && guess.known > best.known) {
+      best = std::move(guess);
+      ahead = next;
+    }
+  }
+  skip_title(lines, ahead, context.report);
+  std::string_view line;
+  lines.next(line);
+  if (best.headings.size() > max_columns) {
+    throw lines.error(fmt::format("the table has more than {}", count_of(max_columns, "column")),
+                      "Keep only the columns that are needed");
+  }
+  take_units_row(lines, best);
+  return best;
+}
+
+}  // namespace wattbridge

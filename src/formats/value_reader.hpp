@@ -1,0 +1,75 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "core/read_report.hpp"
+#include "formats/number_text.hpp"
+#include "wattbridge/error.hpp"
+#include "wattbridge/samples.hpp"
+
+namespace wattbridge {
+
+/// Where one column of the sample table comes from, and what its values may be.
+struct Field {
+  Field(std::string_view column_name, std::string_view source_heading);
+
+  std::string column;
+  std::string heading;
+  const ColumnSpec* spec;  ///< Null for a column outside the schema.
+  Scale scale{};
+  bool has_unit = false;  ///< Whether the log or the user said what `scale` is.
+  double min;
+  double usual_max;  ///< Values from here to `max` are kept, but counted.
+  double max;
+
+  bool is_text() const { return spec != nullptr && spec->unit == Unit::text; }
+  /// Takes the unit that the user gave for this column, if any.
+  void apply_unit_option(const ReadOptions& options);
+};
+
+/// Turns cells into values. Placeholders and sentinels become missing, and other bad cells become
+/// missing or an error; all of them are counted.
+class ValueReader {
+ public:
+  /// Gives the place of the cell being read, as "FILE:LINE".
+  using Locator = std::function<std::string()>;
+
+  ValueReader(ReadContext& context, OnInvalid by_default, Locator locator);
+
+  double number(const Field& field, std::string_view cell) {
+    double value = 0;
+    if (parse_plain_number(cell, mark_, field.scale.exponent, value)) {
+      value = value * field.scale.factor + field.scale.offset;
+      if (value >= field.min && value <= field.usual_max) return value;
+    }
+    return cell.empty() ? missing : unusual_number(field, cell);
+  }
+
+  /// The text of a cell in UTF-8, which is empty for a placeholder.
+  static std::string text(std::string_view cell);
+
+  char decimal_mark() const { return mark_; }
+  /// Has no effect if the user gave the mark.
+  void set_decimal_mark(char mark) { mark_ = context_->options.decimal_mark.value_or(mark); }
+
+  /// Throws, or counts the cell and returns missing. `problem` follows "COLUMN is CELL, ".
+  double invalid(const Field& field, std::string_view cell, std::string_view problem,
+                 std::string_view cure = {});
+  /// For what no policy makes missing, such as a cell that could mean two things.
+  Error error(std::string_view cause, std::string_view cure) const;
+  bool is_strict() const { return on_invalid_ == OnInvalid::error; }
+
+ private:
+  double unusual_number(const Field& field, std::string_view cell);
+  double absent(const Field& field);
+
+  ReadContext* context_;
+  OnInvalid on_invalid_;
+  Locator locator_;
+  char mark_ = '.';
+  bool reported_invalid_ = false;
+};
+
+}  // namespace wattbridge

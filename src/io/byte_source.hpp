@@ -1,0 +1,32 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <span>
+#include <string>
+
+namespace wattbridge {
+
+/// A stream of bytes.
+class ByteSource {
+ public:
+  virtual ~ByteSource() = default;
+
+  /// Waits for at least one byte and returns how many it wrote, or 0 at the end.
+  virtual std::size_t read(std::span<char> buffer) = 0;
+  /// Whether `read` has something to return within `patience`. Only a pipe can say no.
+  virtual bool ready(std::chrono::milliseconds /*patience*/) { return true; }
+};
+
+/// A file, or standard input for "-".
+std::unique_ptr<ByteSource> file_bytes(const std::string& path);
+/// An open descriptor, which stays the caller's to close. `name` is for errors.
+std::unique_ptr<ByteSource> descriptor_bytes(int descriptor, std::string name);
+std::unique_ptr<ByteSource> text_bytes(std::string text);
+
+/// The text inside `source`: unzipped if it is gzip, in UTF-8 if it is UTF-16, and with no BOM.
+/// It waits for the first bytes, and throws if they are those of a known binary format.
+std::unique_ptr<ByteSource> decoded_text(std::unique_ptr<ByteSource> source,
+                                         const std::string& name);
+
+}  // namespace wattbridge

@@ -1,0 +1,107 @@
+#include "io/line_reader.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+
+namespace wattbridge {
+namespace {
+
+constexpr std::size_t read_size = std::size_t{64} << 10U;
+constexpr std::size_t max_peeked_bytes = std::size_t{4} << 20U;
+constexpr std::chrono::milliseconds brief_patience(250);
+
+/// Makes a line end of each CR that no LF follows, as old Mac programs and amd-smi write them.
+void replace_lone_returns(std::span<char> bytes) {
+  const std::string_view text(bytes.data(), bytes.size());
+  for (std::size_t at = text.find('\r'); at < text.size() - 1; at = text.find('\r', at + 1)) {
+    if (text[at + 1] != '\n' && text[at + 1] != '\r') bytes[at] = '\n';
+  }
+}
+
+}  // namespace
+
+LineReader::LineReader(std::unique_ptr<ByteSource> source, const std::string& name)
+    : source_(decoded_text(std::move(source), name)), name_(printable(name)) {}
+
+LineReader::LineReader(const std::string& path)
+    : LineReader(file_bytes(path), path == "-" ? "standard input" : path) {}
+
+bool LineReader::next(std::string_view& line) {
+  if (!peeked_.empty()) {
+    current_ = std::move(peeked_.front());
+    peeked_.pop_front();
+    peeked_bytes_ -= current_.size();
+    line = current_;
+  } else if (!take_line(line)) {
+    return false;
+  }
+  ++line_number_;
+  return true;
+}
+
+std::optional<std::string_view> LineReader::peek(std::size_t ahead) {
+  while (peeked_.size() <= ahead) {
+    std::string_view line;
+    if (peeked_bytes_ > max_peeked_bytes || !take_line(line)) return std::nullopt;
+    peeked_.emplace_back(line);
+    peeked_bytes_ += line.size();
+  }
+  return peeked_[ahead];
+}
+
+std::optional<std::string_view> LineReader::peek_briefly(std::size_t ahead) {
+  if (ahead >= peeked_.size() && !line_arrives(brief_patience)) return std::nullopt;
+  return peek(ahead);
+}
+
+Error LineReader::error(std::string_view cause, std::string_view hint) const {
+  return Error(fmt::format("{}:{}: {}", name_, line_number_, cause), hint);
+}
+
+bool LineReader::find_line_end() {
+  const std::string_view held(buffer_.data(), end_);
+  line_end_ = std::min(held.find('\n', line_end_), end_);
+  if (line_end_ - begin_ > max_line_bytes) {
+    throw Error(fmt::format("{}:{}: the line is longer than the limit of 1 MiB", name_,
+                            line_number_ + peeked_.size() + 1),
+                "Check that this is a text log, with one sample a line");
+  }
+  return line_end_ < end_;
+}
+
+bool LineReader::line_arrives(std::chrono::milliseconds patience) {
+  while (!find_line_end() && !exhausted_) {
+    if (!source_->ready(patience)) return false;
+    fill();
+  }
+  return true;
+}
+
+bool LineReader::take_line(std::string_view& line) {
+  while (!find_line_end() && !exhausted_) fill();
+  if (begin_ == end_) return false;
+  line = std::string_view(buffer_.data() + begin_, line_end_ - begin_);
+  ended_in_line_ = line_end_ == end_ && !line.ends_with('\r');
+  begin_ = line_end_ = std::min(line_end_ + 1, end_);
+  while (line.ends_with('\r')) line.remove_suffix(1);
+  return true;
+}
+
+void LineReader::fill() {
+  const std::size_t kept = end_ - begin_;
+  std::memmove(buffer_.data(), buffer_.data() + begin_, kept);
+  if (buffer_.size() < kept + read_size) buffer_.resize(kept + 2 * read_size);
+  const std::size_t added = source_->read(std::span(buffer_).subspan(kept, read_size));
+  exhausted_ = added == 0;
+  begin_ = 0;
+  end_ = kept + added;
+  // The last byte kept may be a CR whose meaning only the new bytes show.
+  line_end_ = kept == 0 ? 0 : kept - 1;
+  replace_lone_returns(std::span(buffer_).subspan(line_end_, end_ - line_end_));
+}
+
+}  // namespace wattbridge

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "io/byte_source.hpp"
+#include "wattbridge/error.hpp"
+
+namespace wattbridge {
+
+inline constexpr std::size_t max_line_bytes = std::size_t{1} << 20U;
+
+/// The lines of a text, whatever its compression, encoding and line ends, in constant memory.
+class LineReader {
+ public:
+  /// Waits for the first bytes. `name` starts every error.
+  LineReader(std::unique_ptr<ByteSource> source, const std::string& name);
+  /// A file, or standard input for "-".
+  explicit LineReader(const std::string& path);
+
+  /// The next line without its end, valid until the next call. False at the end of the input.
+  bool next(std::string_view& line);
+
+  /// The line that `next` will give after `ahead` others, valid until it has been read. Nothing if
+  /// the input ends before it, or if it is more than 4 MiB away.
+  std::optional<std::string_view> peek(std::size_t ahead);
+  /// Like `peek`, but it gives up when a pipe falls silent for a moment.
+  std::optional<std::string_view> peek_briefly(std::size_t ahead);
+
+  /// Whether `next` would have to wait for the writer of a pipe.
+  bool would_wait() { return peeked_.empty() && !line_arrives(std::chrono::milliseconds(0)); }
+  /// Whether the line last read was the input's last, and had no line end.
+  bool was_cut_short() const { return ended_in_line_ && peeked_.empty(); }
+
+  /// Safe to print.
+  const std::string& name() const { return name_; }
+  /// Of the line last read, from 1.
+  std::size_t line_number() const { return line_number_; }
+  /// "NAME:LINE: cause", for the line last read.
+  Error error(std::string_view cause, std::string_view hint = {}) const;
+
+ private:
+  bool find_line_end();
+  bool line_arrives(std::chrono::milliseconds patience);
+  bool take_line(std::string_view& line);
+  void fill();
+
+  std::unique_ptr<ByteSource> source_;
+  std::string name_;
+  std::string buffer_;
+  std::size_t begin_ = 0;     ///< Of the bytes not yet handed out.
+  std::size_t line_end_ = 0;  ///< No line ends between `begin_` and here.
+  std::size_t end_ = 0;
+  bool exhausted_ = false;
+  bool ended_in_line_ = false;
+  std::deque<std::string> peeked_;
+  std::size_t peeked_bytes_ = 0;
+  std::string current_;
+  std::size_t line_number_ = 0;
+};
+
+}  // namespace wattbridge
