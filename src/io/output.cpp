@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/text.hpp"
 #include "io/system_error.hpp"
 
 namespace wattbridge {
@@ -100,6 +101,17 @@ void write_file(const std::string& path, std::string_view bytes) {
   Output output(path);
   output.write(bytes);
   output.commit();
+}
+
+void refuse_to_overwrite(const std::string& output, std::span<const std::string> inputs) {
+  std::error_code absent;
+  for (const std::string& input : inputs) {
+    if (std::filesystem::is_regular_file(input, absent) &&
+        std::filesystem::equivalent(input, output, absent)) {
+      throw UsageError(fmt::format("{} is an input, and would be overwritten", printable(output)),
+                       "Choose another name for the output");
+    }
+  }
 }
 
 }  // namespace wattbridge

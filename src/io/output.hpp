@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -33,5 +34,8 @@ class Output {
 
 /// Writes a whole file through an `Output`.
 void write_file(const std::string& path, std::string_view bytes);
+
+/// Throws UsageError if writing `output` would destroy one of `inputs`.
+void refuse_to_overwrite(const std::string& output, std::span<const std::string> inputs);
 
 }  // namespace wattbridge

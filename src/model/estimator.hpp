@@ -33,6 +33,9 @@ class Estimator {
   /// What the model file holds under the method's name.
   virtual Json to_json() const = 0;
 
+  /// A frozen base that many models may share. `to_json` names it by its content hash.
+  virtual std::optional<Json> base_json() const { return std::nullopt; }
+
   virtual std::vector<Fact> describe() const = 0;
 };
 

@@ -1,0 +1,23 @@
+#include "wattbridge/flags.hpp"
+
+#include <array>
+#include <string_view>
+#include <utility>
+
+namespace wattbridge {
+
+std::string flag_names(Flags flags) {
+  constexpr auto known = std::to_array<std::pair<Flags, std::string_view>>({
+      {flag::missing_counter, "missing_counter"},
+      {flag::out_of_range, "out_of_range"},
+      {flag::no_counters, "no_counters"},
+      {flag::slice, "slice"},
+  });
+  std::string names;
+  for (const auto& [bit, name] : known) {
+    if ((flags & bit) != 0) names.append(names.empty() ? "" : ";").append(name);
+  }
+  return names;
+}
+
+}  // namespace wattbridge

@@ -1,0 +1,68 @@
+#include "model/gated/head.hpp"
+
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include "model/gated/encoding.hpp"
+#include "numeric/statistics.hpp"
+#include "numeric/vector_math.hpp"
+#include "wattbridge/metrics.hpp"
+
+namespace wattbridge::gated {
+namespace {
+
+constexpr auto lambdas = std::to_array({1.0, 0.3, 0.1, 0.03, 0.01});
+constexpr double unvalidated_lambda = 0.1;
+constexpr int iterations = 200;
+
+Mlp untrained_head(const Matrix& encoded, std::span<const double> residuals,
+                   std::span<const double> watts, const HeadOptions& options) {
+  Mlp head;
+  head.network = {.inputs = encoded.columns(),
+                  .channels = options.channels,
+                  .gated = options.gated,
+                  .context = options.descriptors};
+  head.scaling = {.centres = FeatureLayout::of({}, encoded).fills,
+                  .gains = std::vector(encoded.columns(), 1.0)};
+  // In these units one range of lambda suits a 70 W board and a 700 W one.
+  head.output_scale = std::fmax(standard_deviation(residuals), 0.01 * mean(watts));
+  head.lambda = options.lambda.value_or(unvalidated_lambda);
+  head.weights = head.network.random_weights(options.seed);
+  return head;
+}
+
+double mape(std::span<const double> watts, std::span<const double> predicted) {
+  MetricsAccumulator metrics;
+  for (std::size_t i = 0; i < watts.size(); ++i) metrics.add(watts[i], predicted[i]);
+  return metrics.result().mape_percent;
+}
+
+}  // namespace
+
+CrossValidated<Mlp> fit_head(const Matrix& encoded, std::span<const double> base_watts,
+                             std::span<const double> watts, std::span<const Fold> folds,
+                             const HeadOptions& options) {
+  std::vector<double> residuals(watts.begin(), watts.end());
+  add_scaled(-1, base_watts, residuals);
+  CrossValidated<Mlp> best{untrained_head(encoded, residuals, watts, options), {}};
+
+  std::span<const double> candidates = lambdas;
+  if (options.lambda) candidates = {&*options.lambda, 1};
+  double best_error = std::numeric_limits<double>::infinity();
+  for (std::size_t k = 0; k < candidates.size() && !folds.empty(); ++k) {
+    if (options.progress) options.progress("Choosing lambda", k, candidates.size());
+    Mlp head = best.fitted;
+    head.lambda = candidates[k];
+    auto held_out = held_out_predictions(head, encoded, residuals, folds, iterations);
+    add_scaled(1, base_watts, held_out);
+    if (const double error = mape(watts, held_out); error < best_error) {
+      best_error = error;
+      best = {std::move(head), std::move(held_out)};
+    }
+  }
+  best.fitted.optimise(encoded, residuals, iterations);
+  return best;
+}
+
+}  // namespace wattbridge::gated

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "model/gated/regressor.hpp"
+#include "model/gated/tree.hpp"
+
+namespace wattbridge::gated {
+
+/// Boosted trees as plain arrays. Like XGBoost it compares and sums in single precision.
+class TreeEnsemble : public Regressor {
+ public:
+  TreeEnsemble(float offset, std::vector<Tree> trees);
+  static TreeEnsemble from_json(const JsonField& field, std::size_t feature_count);
+
+  float offset() const { return offset_; }
+  const std::vector<Tree>& trees() const { return trees_; }
+
+  std::vector<double> predict(const Matrix& features) const override;
+  Json to_json() const override;
+  std::string describe() const override;
+
+ private:
+  float offset_;
+  std::vector<Tree> trees_;
+};
+
+}  // namespace wattbridge::gated

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "model/estimator.hpp"
+#include "model/training_set.hpp"
+#include "wattbridge/model_file.hpp"
+
+namespace wattbridge {
+
+inline constexpr Method default_method = Method::gated;
+
+/// A method's three entry points.
+struct MethodTable {
+  FittedEstimator (*train)(const TrainingSet& set, const FitOptions& options);
+  /// Every source is of this method. There may be none.
+  FittedEstimator (*adapt)(std::span<const Model> sources, const TrainingSet& set,
+                           const FitOptions& options);
+  /// `root` is the whole model file.
+  std::shared_ptr<const Estimator> (*load)(const JsonField& root, const ModelInfo& info,
+                                           const LoadOptions& options);
+};
+
+MethodTable method_table(Method method);
+
+}  // namespace wattbridge

@@ -1,0 +1,131 @@
+#include "wattbridge/model.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/core.h>
+
+#include "model/estimator.hpp"
+#include "model/inputs.hpp"
+#include "model/model_json.hpp"
+#include "model/row_flags.hpp"
+#include "wattbridge/schema.hpp"
+
+namespace wattbridge {
+namespace {
+
+/// Stands in for the buffers that the caller left empty.
+struct Scratch {
+  template <class T>
+  using Block = std::array<T, Estimator::max_rows>;
+
+  Block<double> low_w, high_w, systematic_sd, noise_sd;
+  Block<Flags> flags;
+
+  PredictionBuffers block_of(const PredictionBuffers& out, std::size_t start, std::size_t rows) {
+    const auto part = [&](auto given, auto& spare) {
+      return given.empty() ? decltype(given)(spare.data(), rows) : given.subspan(start, rows);
+    };
+    return {.watts = out.watts.subspan(start, rows),
+            .low_w = part(out.low_w, low_w),
+            .high_w = part(out.high_w, high_w),
+            .flags = part(out.flags, flags),
+            .systematic_sd = part(out.systematic_sd, systematic_sd),
+            .noise_sd = part(out.noise_sd, noise_sd)};
+  }
+};
+
+void check_sizes(std::size_t input_count, InputColumns inputs, const PredictionBuffers& out) {
+  if (inputs.size() != input_count) {
+    throw UsageError(fmt::format("the model has {} inputs, but {} columns were given", input_count,
+                                 inputs.size()));
+  }
+  const auto check = [rows = out.watts.size()](std::size_t size) {
+    if (size == 0 || size == rows) return;
+    throw UsageError(fmt::format("a column has {} values, but there are {} rows", size, rows));
+  };
+  for (const auto column : inputs) check(column.size());
+  for (const auto buffer : {out.low_w, out.high_w, out.systematic_sd, out.noise_sd}) {
+    check(buffer.size());
+  }
+  check(out.flags.size());
+}
+
+void blank_row(const PredictionBuffers& out, std::size_t row, Flags reason) {
+  for (const auto buffer : {out.watts, out.low_w, out.high_w, out.systematic_sd, out.noise_sd}) {
+    buffer[row] = missing;
+  }
+  out.flags[row] = reason;
+}
+
+}  // namespace
+
+PredictionBuffers Predictions::buffers(std::size_t rows) {
+  for (auto* values : {&watts, &low_w, &high_w, &systematic_sd, &noise_sd}) values->resize(rows);
+  flags.resize(rows);
+  return {watts, low_w, high_w, flags, systematic_sd, noise_sd};
+}
+
+struct Model::State {
+  ModelInfo info;
+  std::shared_ptr<const Estimator> estimator;
+  std::string id;
+  RowFlagger flagger;
+};
+
+Model::Model(ModelInfo info, std::shared_ptr<const Estimator> estimator, std::string id) {
+  if (id.empty()) id = model_content(info, *estimator).content_hash();
+  RowFlagger flagger(info.inputs);
+  state_ = std::make_shared<State>(
+      State{std::move(info), std::move(estimator), std::move(id), std::move(flagger)});
+}
+
+const ModelInfo& Model::info() const { return state_->info; }
+
+const std::string& Model::id() const { return state_->id; }
+
+const Estimator& Model::estimator() const { return *state_->estimator; }
+
+void Model::predict(InputColumns inputs, const PredictionBuffers& out) const {
+  check_sizes(info().inputs.size(), inputs, out);
+  Scratch scratch;
+  std::vector<std::span<const double>> columns(inputs.size());
+  for (std::size_t start = 0; start < out.watts.size(); start += Estimator::max_rows) {
+    const std::size_t rows = std::min(Estimator::max_rows, out.watts.size() - start);
+    for (std::size_t k = 0; k < inputs.size(); ++k) {
+      if (!inputs[k].empty()) columns[k] = inputs[k].subspan(start, rows);
+    }
+    const PredictionBuffers block = scratch.block_of(out, start, rows);
+    state_->flagger.flag_rows(columns, block.flags);
+    estimator().predict(columns, block);
+    for (std::size_t row = 0; row < rows; ++row) {
+      if ((block.flags[row] & flag::no_counters) != 0) blank_row(block, row, flag::no_counters);
+    }
+  }
+}
+
+Predictions Model::predict(const Samples& samples) const {
+  Predictions predictions;
+  const PredictionBuffers out = predictions.buffers(samples.size());
+  predict(input_columns(samples), out);
+  if (const TextColumn* slices = samples.text(column::slice)) {
+    for (std::size_t row = 0; row < samples.size(); ++row) {
+      if (slices->codes()[row] != 0) blank_row(out, row, flag::slice);
+    }
+  }
+  return predictions;
+}
+
+std::vector<std::span<const double>> Model::input_columns(const Samples& samples) const {
+  return columns_of(info().inputs, samples);
+}
+
+std::vector<std::string> Model::extra_columns() const {
+  std::vector<std::string> names;
+  for (const ModelInput& input : info().inputs) {
+    if (find_column(input.name) == nullptr) names.push_back(input.name);
+  }
+  return names;
+}
+
+}  // namespace wattbridge

@@ -1,0 +1,84 @@
+#include "wattbridge/model_file.hpp"
+
+#include <filesystem>
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+#include "io/output.hpp"
+#include "io/read_file.hpp"
+#include "model/methods.hpp"
+#include "model/model_json.hpp"
+
+namespace wattbridge {
+namespace {
+
+constexpr std::string_view damage_hint =
+    "The model file is damaged or was edited. Restore it, or fit the model again";
+
+void check_format(const JsonField& root, std::string_view origin) {
+  const auto format = root.is_object() ? root.find("format") : std::nullopt;
+  if (!format || !format->is_text() || format->text() != model_format_name) {
+    throw Error(fmt::format("{}: this is not a wattbridge model", origin),
+                "Models come from `wattbridge train` and `wattbridge adapt`");
+  }
+  const auto version = root["format_version"].integer(1, 1'000'000);
+  if (version > model_format_version) {
+    throw Error(fmt::format("{}: the model has format version {}, and this release reads up to {}",
+                            origin, version, model_format_version),
+                "Upgrade wattbridge");
+  }
+}
+
+Json parse_model(std::string_view text, std::string_view origin) {
+  if (const auto start = trim(text); !start.empty() && start.find('{') > 3) {
+    throw Error(fmt::format("{}: this is not a wattbridge model", origin),
+                "A model is a JSON file from `train` or `adapt`, and comes before the samples");
+  }
+  return Json::parse(text, origin);
+}
+
+}  // namespace
+
+std::string model_to_text(const Model& model, const SaveOptions& options) {
+  if (options.head_only &&
+      (model.info().method != Method::gated || model.info().origin.command != "adapt")) {
+    throw UsageError("only an adapted gated model has a head to save alone",
+                     "Save the whole model instead");
+  }
+  // Hashed afresh, since a model read from an older format is written in the current one.
+  const std::string id = model_content(model.info(), model.estimator()).content_hash();
+  Json json = model_content(model.info(), model.estimator(), id);
+  if (!options.head_only) {
+    if (auto base = model.estimator().base_json()) json.set("base", *std::move(base));
+  }
+  return json.text();
+}
+
+Model model_from_text(std::string_view text, std::string_view origin, const LoadOptions& options) {
+  Json json = parse_model(text, origin);
+  const JsonField root(json, std::string(origin), std::string(damage_hint));
+  check_format(root, origin);
+  ModelInfo info = model_info_from_json(root);
+  auto estimator = method_table(info.method).load(root, info, options);
+
+  std::string id = root["id"].text();
+  if (json.erase("id").erase("base").content_hash() != id) {
+    throw Error(fmt::format("{}: the model's content does not match its id", origin), damage_hint);
+  }
+  return {std::move(info), std::move(estimator), std::move(id)};
+}
+
+void save_model(const Model& model, const std::string& path, const SaveOptions& options) {
+  write_file(path, model_to_text(model, options));
+}
+
+Model load_model(const std::string& path, const LoadOptions& options) {
+  LoadOptions with_own_folder = options;
+  const auto folder = std::filesystem::path(path).parent_path();
+  with_own_folder.base_paths.push_back(folder.empty() ? "." : folder);
+  return model_from_text(read_file(path), path == "-" ? "standard input" : printable(path),
+                         with_own_folder);
+}
+
+}  // namespace wattbridge

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "io/json.hpp"
+#include "wattbridge/preprocessing.hpp"
+
+namespace wattbridge {
+
+Json preprocessing_to_json(const Preprocessing& preprocessing);
+Preprocessing preprocessing_from_json(const JsonField& field);
+
+}  // namespace wattbridge
