@@ -35,8 +35,14 @@ Fit adapt(const Model& source, const Samples& samples, const Gpu& gpu,
 /// The peak of every counter in a calibration run, for `FitOptions::peaks`.
 Peaks measure_peaks(const Samples& calibration, const FitOptions& options = {});
 
-/// The inputs of the `gated` base for each row, then `workload` and `power_w`: what to train
-/// another regressor on. `train` encodes the same samples and options in the same way.
-Samples encode(const Samples& samples, const Gpu& gpu, const FitOptions& options = {});
+struct Encoded {
+  Samples table;                      ///< The features, with `workload` and `power_w` if known.
+  std::vector<std::string> features;  ///< The counters over their peaks, then the descriptors.
+  std::vector<std::string> notes;
+};
+
+/// The inputs of the `gated` base, to fit another regressor on. `train` encodes the same samples
+/// with the same options in the same way.
+Encoded encode(const Samples& samples, const Gpu& gpu, const FitOptions& options = {});
 
 }  // namespace wattbridge

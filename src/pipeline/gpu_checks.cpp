@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "io/read_file.hpp"
 #include "wattbridge/error.hpp"
 #include "wattbridge/schema.hpp"
 
@@ -46,10 +47,19 @@ std::optional<std::string> single_part(const Samples& samples) {
   return parts.empty() ? std::nullopt : std::optional(parts.front());
 }
 
-std::string sidecar_path(const std::string& samples_path) {
+std::optional<std::string> gpu_file_beside(const std::string& samples_path) {
   std::filesystem::path path = samples_path;
   if (path.extension() == ".gz") path.replace_extension();
-  return path.replace_extension(".json");
+  path.replace_extension(".json");
+  std::error_code unreadable;
+  if (path == samples_path || !std::filesystem::is_regular_file(path, unreadable)) {
+    return std::nullopt;
+  }
+  // By its keys and not by parsing, so that a GPU file with a typing error gets its own message.
+  const std::string text = read_file(path);
+  const auto has_key = [&](std::string_view key) { return text.find(key) != std::string::npos; };
+  if (has_key("\"format\"") || !has_key("\"tdp_w\"")) return std::nullopt;
+  return path;
 }
 
 void GpuMismatch::observe(const Samples& batch) {

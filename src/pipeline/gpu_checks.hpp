@@ -13,8 +13,9 @@ namespace wattbridge {
 /// The part that the rows name, if any. Throws if they name several, since a model is for one.
 std::optional<std::string> single_part(const Samples& samples);
 
-/// The X.json that may stand beside X.csv or X.csv.gz.
-std::string sidecar_path(const std::string& samples_path);
+/// The X.json beside X.csv or X.csv.gz, if there is one and it describes a GPU. It may well be
+/// something else, such as the model that was fitted from X.csv.
+std::optional<std::string> gpu_file_beside(const std::string& samples_path);
 
 /// Watches samples for signs that they do not come from a given GPU. It never drops a row.
 class GpuMismatch {

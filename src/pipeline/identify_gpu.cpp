@@ -5,36 +5,22 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
-#include "io/json.hpp"
-#include "io/read_file.hpp"
 #include "pipeline/gpu_checks.hpp"
+#include "wattbridge/error.hpp"
 #include "wattbridge/gpu_file.hpp"
 
 namespace wattbridge {
 namespace {
 
-bool is_file(const std::string& path) {
-  std::error_code unreadable;
-  return std::filesystem::is_regular_file(path, unreadable);
-}
-
-/// X.json beside X.csv may well be something else, such as the model fitted from it.
-bool describes_gpu(const std::string& path) {
-  if (!is_file(path)) return false;
-  const Json json = Json::parse(read_file(path), printable(path));
-  const JsonField root(json, printable(path));
-  return root.is_object() && (root.find("sm_count") || root.find("tdp_w"));
-}
-
 std::optional<Gpu> gpu_beside(std::span<const std::string> paths) {
   std::optional<Gpu> found;
   for (const std::string& path : paths) {
-    const std::string sidecar = sidecar_path(path);
-    if (path == "-" || sidecar == path || !describes_gpu(sidecar)) continue;
-    const Gpu gpu = load_gpu(sidecar);
+    const auto sidecar = gpu_file_beside(path);
+    if (!sidecar) continue;
+    const Gpu gpu = load_gpu(*sidecar);
     if (found && !same_part(found->name, gpu.name)) {
       throw Error(fmt::format("the samples mix parts: {} describes {}, and an earlier file {}",
-                              printable(sidecar), in_quotes(gpu.name), in_quotes(found->name)),
+                              printable(*sidecar), in_quotes(gpu.name), in_quotes(found->name)),
                   "A model is for one part. Fit each part's files separately");
     }
     if (!found) found = gpu;

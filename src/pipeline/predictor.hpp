@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "pipeline/gpu_checks.hpp"
+#include "wattbridge/model.hpp"
+
+namespace wattbridge {
+
+/// Predicts a stream of batches, and keeps what the user should be told about it.
+class Predictor {
+ public:
+  /// `columns` are those of the stream. Throws if the model can use none of them.
+  Predictor(Model model, std::span<const std::string> columns);
+
+  /// One prediction for each row of `batch`.
+  Predictions predict(const Samples& batch);
+
+  std::vector<std::string> warnings() const;
+
+ private:
+  Model model_;
+  GpuMismatch mismatch_;
+  std::vector<std::string> absent_inputs_;
+  std::size_t rows_ = 0;
+  std::size_t out_of_range_ = 0;
+  std::size_t unusable_ = 0;
+};
+
+}  // namespace wattbridge
