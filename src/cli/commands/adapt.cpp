@@ -1,0 +1,58 @@
+#include "cli/command.hpp"
+#include "cli/console.hpp"
+#include "cli/fit_options.hpp"
+#include "cli/model_options.hpp"
+#include "io/output.hpp"
+
+namespace wattbridge::cli {
+namespace {
+
+class AdaptCommand : public Command {
+ public:
+  CommandHelp help() const override {
+    return {.name = "adapt",
+            .summary = "Fit a model for a new GPU from a few labels",
+            .details = "Give every row that you have: those with no power_w still set the peaks.",
+            .example =
+                "wattbridge adapt a100.csv --gpu a100-sxm4-80gb --from v100-model.json "
+                "-o a100-model.json"};
+  }
+
+  void declare(Options& options) override {
+    options.add("-o,--output", output_, "Where to write the model").value_name("FILE").required();
+    sources_.declare(options);
+    fit_.declare_method(options);
+    options.section("For the gated method");
+    GatedOptions& gated = fit_.options().gated;
+    options.flag("--scale-base", gated.scale_base, "Scale the base by the ratio of the TDPs");
+    options.add("--lambda", gated.lambda, "The weight of the L2 term (default: by validation)")
+        .value_name("X");
+    options.add("--base-column", gated.base_column, "Correct this column of your own predictions")
+        .value_name("NAME");
+    options.flag("--head-only", save_.head_only, "Name the base by its hash instead of copying it");
+    fit_.declare(options);
+  }
+
+  int run() override {
+    refuse_to_overwrite(output_, fit_.files());
+    if (save_.head_only) refuse_to_overwrite(output_, sources_.paths());
+    const std::vector<Model> sources = sources_.load();
+    const FitInputs inputs = fit_.load();
+    const Fit fit = adapt(sources, inputs.samples, inputs.gpu, inputs.options);
+    save_model(fit.model, output_, save_);
+    print_to_stderr(fit.summary.report() + "\n");
+    return 0;
+  }
+
+ private:
+  FitArguments fit_;
+  SourceArguments sources_;
+  SaveOptions save_;
+  std::string output_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_adapt_command() { return std::make_unique<AdaptCommand>(); }
+
+}  // namespace wattbridge::cli

@@ -1,0 +1,48 @@
+#include "cli/command.hpp"
+#include "cli/console.hpp"
+#include "cli/fit_options.hpp"
+#include "formats/table_writer.hpp"
+#include "io/output.hpp"
+
+namespace wattbridge::cli {
+namespace {
+
+class EncodeCommand : public Command {
+ public:
+  CommandHelp help() const override {
+    return {.name = "encode",
+            .summary = "Write the gated method's inputs, to fit a base of your own",
+            .details =
+                "Every column but workload and power_w is an input: each counter over its\n"
+                "peak, and the five descriptors. Bring the result back with\n"
+                "`train --base-model`, or its predictions with `adapt --base-column`.",
+            .example = "wattbridge encode v100.csv --gpu v100-pcie -o encoded.csv"};
+  }
+
+  void declare(Options& options) override {
+    options.add("-o,--output", output_, "Where to write (default: standard output)")
+        .value_name("FILE");
+    fit_.declare(options);
+  }
+
+  int run() override {
+    refuse_to_overwrite(output_, fit_.files());
+    const FitInputs inputs = fit_.load();
+    const Encoded encoded = encode(inputs.samples, inputs.gpu, inputs.options);
+    Output output(output_);
+    TableWriter(output, encoded.table.column_names()).write(encoded.table);
+    output.commit();
+    print_notes(encoded.notes);
+    return 0;
+  }
+
+ private:
+  FitArguments fit_;
+  std::string output_ = "-";
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_encode_command() { return std::make_unique<EncodeCommand>(); }
+
+}  // namespace wattbridge::cli

@@ -1,0 +1,64 @@
+#include "cli/command.hpp"
+#include "cli/console.hpp"
+#include "cli/model_options.hpp"
+#include "cli/read_options.hpp"
+#include "formats/table_writer.hpp"
+#include "io/output.hpp"
+#include "pipeline/prediction_table.hpp"
+#include "pipeline/predictor.hpp"
+
+namespace wattbridge::cli {
+namespace {
+
+class PredictCommand : public Command {
+ public:
+  CommandHelp help() const override {
+    return {.name = "predict",
+            .summary = "Turn counters into watts",
+            .details =
+                "Writes CSV with one row for each sample: its identity, predicted_w, the\n"
+                "90% interval from low_w to high_w, and flags.",
+            .example = "wattbridge predict a100-model.json today.csv > watts.csv"};
+  }
+
+  void declare(Options& options) override {
+    options.add("-o,--output", output_, "Where to write (default: standard output)")
+        .value_name("FILE");
+    model_.declare(options);
+    read_.declare(options);
+  }
+
+  int run() override {
+    refuse_to_overwrite(output_, read_.inputs());
+    refuse_to_overwrite(output_, {&model_.path(), 1});
+    const Model model = model_.load();
+    const auto reader = read_.open(model.extra_columns());
+    Predictor predictor(model, reader->columns());
+
+    Output output(output_);
+    TableWriter writer(output, prediction_columns(reader->columns()));
+    const Progress progress = output_ == "-" ? Progress() : terminal_progress();
+    std::size_t rows = 0;
+    for (Samples batch; reader->next(batch);) {
+      add_predictions(predictor.predict(batch), batch);
+      writer.write(batch);
+      output.flush();
+      if (progress) progress("Rows predicted", rows += batch.size(), 0);
+    }
+    output.commit();
+    print_notes(reader->notes());
+    print_warnings(predictor.warnings());
+    return 0;
+  }
+
+ private:
+  ModelArgument model_;
+  ReadArguments read_;
+  std::string output_ = "-";
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_predict_command() { return std::make_unique<PredictCommand>(); }
+
+}  // namespace wattbridge::cli

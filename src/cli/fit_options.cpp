@@ -1,0 +1,71 @@
+#include "cli/fit_options.hpp"
+
+#include "cli/console.hpp"
+#include "pipeline/gpu_checks.hpp"
+#include "wattbridge/identify_gpu.hpp"
+#include "wattbridge/read.hpp"
+
+namespace wattbridge::cli {
+namespace {
+
+Samples collect_with_notes(SampleReader& reader) {
+  Samples samples = collect(reader);
+  print_notes(reader.notes());
+  return samples;
+}
+
+}  // namespace
+
+void FitArguments::declare_method(Options& options) {
+  options
+      .add_handler("--method", "The kind of model",
+                   [this](const std::string& name) { options_.method = parse_method(name); })
+      .choices({"physical", "gated"});
+  options.add("--seed", options_.seed, "The same seed gives the same model (default 0)")
+      .value_name("N");
+}
+
+void FitArguments::declare(Options& options) {
+  options.section("GPU and counters");
+  options
+      .add("--gpu", gpu_,
+           "A catalogue name or a JSON file (default: what the samples name, or X.json beside "
+           "X.csv)")
+      .value_name("GPU");
+  options.add("--peaks", peak_files_, "A calibration run to take the counters' peaks from")
+      .value_name("SAMPLES");
+  options.add("--counter", options_.extra_counters, "Use a column of your own as a counter")
+      .value_name("NAME");
+  options.add("--without", options_.without, "Leave a counter out").value_name("NAME");
+  read_.declare(options);
+}
+
+std::vector<std::string> FitArguments::files() const {
+  std::vector<std::string> files = read_.inputs();
+  files.insert(files.end(), peak_files_.begin(), peak_files_.end());
+  files.push_back(options_.gated.base_model);
+  if (gpu_) files.push_back(*gpu_);
+  for (const std::string& input : read_.inputs()) {
+    if (const auto sidecar = gpu_file_beside(input)) files.push_back(*sidecar);
+  }
+  return files;
+}
+
+FitInputs FitArguments::load() const {
+  validate(options_);
+  FitInputs inputs{.options = options_};
+  inputs.options.progress = terminal_progress();
+  if (gpu_) inputs.gpu = named_gpu(*gpu_);
+
+  std::vector<std::string> extra_columns = options_.extra_counters;
+  if (!peak_files_.empty()) {
+    const auto calibration = open_samples(peak_files_, {.extra_columns = extra_columns});
+    inputs.options.peaks = measure_peaks(collect_with_notes(*calibration), options_);
+  }
+  if (!options_.gated.base_column.empty()) extra_columns.push_back(options_.gated.base_column);
+  inputs.samples = collect_with_notes(*read_.open(extra_columns));
+  if (!gpu_) inputs.gpu = identify_gpu(inputs.samples, read_.inputs());
+  return inputs;
+}
+
+}  // namespace wattbridge::cli
