@@ -1,0 +1,54 @@
+#include <fmt/core.h>
+
+#include "cli/command.hpp"
+#include "cli/console.hpp"
+#include "core/text.hpp"
+#include "sim/dataset.hpp"
+#include "wattbridge/identify_gpu.hpp"
+
+namespace wattbridge::cli {
+namespace {
+
+class SimulateCommand : public Command {
+ public:
+  CommandHelp help() const override {
+    return {.name = "simulate",
+            .summary = "Write simulated samples, to try the tool with no GPU",
+            .details =
+                "For each GPU it writes 42 kernels over sizes and clocks (ID.csv), a stress run\n"
+                "(calibration/ID.csv) and a ten-minute log (logs/ID.csv). The data is invented,\n"
+                "and says nothing about any real GPU.",
+            .example =
+                "wattbridge simulate -o sim\n"
+                "wattbridge simulate --gpu h100-sxm5 --gpu l4 --samples 500 -o sim"};
+  }
+
+  void declare(Options& options) override {
+    options.add("-o,--output", folder_, "The folder to write to").value_name("DIR").required();
+    options.add("--gpu", gpus_, "A catalogue name or a JSON file (default: the paper's four)")
+        .value_name("GPU");
+    options.add("--samples", dataset_.rows, "Samples for each GPU (default 6000)").value_name("N");
+    options.add("--seed", dataset_.seed, "The same seed gives the same files (default 0)")
+        .value_name("N");
+  }
+
+  int run() override {
+    for (const std::string& name : gpus_) dataset_.gpus.push_back(named_gpu(name));
+    const std::vector<std::string> sweeps = sim::write_dataset(folder_, dataset_);
+    print_to_stderr(fmt::format("Wrote {} to each of {}\n",
+                                count_of(dataset_.rows, "simulated sample"),
+                                printable(join(sweeps))));
+    return 0;
+  }
+
+ private:
+  std::string folder_;
+  std::vector<std::string> gpus_;
+  sim::DatasetOptions dataset_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_simulate_command() { return std::make_unique<SimulateCommand>(); }
+
+}  // namespace wattbridge::cli
