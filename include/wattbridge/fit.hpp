@@ -27,10 +27,15 @@ struct Fit {
 Fit train(const Samples& samples, const Gpu& gpu, const FitOptions& options = {});
 
 /// Fits a model of `gpu` from a few labels and from models of other GPUs, which stay unchanged.
+/// With no sources the default method starts from its built-in prior, and it needs no label.
 Fit adapt(std::span<const Model> sources, const Samples& samples, const Gpu& gpu,
           const FitOptions& options = {});
 Fit adapt(const Model& source, const Samples& samples, const Gpu& gpu,
           const FitOptions& options = {});
+
+/// A model with no samples at all, from the datasheet and the built-in prior, with wide intervals.
+/// Of `counters` it reads those that measure activity, and the SM clock.
+Model prior_model(const Gpu& gpu, std::span<const std::string> counters);
 
 /// The peak of every counter in a calibration run, for `FitOptions::peaks`.
 Peaks measure_peaks(const Samples& calibration, const FitOptions& options = {});

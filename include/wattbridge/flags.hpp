@@ -17,6 +17,12 @@ inline constexpr Flags out_of_range = 1U << 1U;
 inline constexpr Flags no_counters = 1U << 2U;
 /// No prediction: the row is a MIG slice, and a model describes a whole board.
 inline constexpr Flags slice = 1U << 3U;
+/// The model was fitted with no label from its GPU, so the prediction rests on priors alone.
+inline constexpr Flags no_labels = 1U << 4U;
+/// The clock was changed for a what-if, but the model has no labels at different clocks.
+inline constexpr Flags one_clock = 1U << 5U;
+/// A clock under a given power was asked for, and even the lowest is over it.
+inline constexpr Flags over_power = 1U << 6U;
 }  // namespace flag
 
 /// The names of the bits that are set, separated by ';'.

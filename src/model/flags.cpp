@@ -12,6 +12,9 @@ std::string flag_names(Flags flags) {
       {flag::out_of_range, "out_of_range"},
       {flag::no_counters, "no_counters"},
       {flag::slice, "slice"},
+      {flag::no_labels, "no_labels"},
+      {flag::one_clock, "one_clock"},
+      {flag::over_power, "over_power"},
   });
   std::string names;
   for (const auto& [bit, name] : known) {

@@ -9,7 +9,7 @@
 
 namespace wattbridge {
 
-inline constexpr Method default_method = Method::gated;
+inline constexpr Method default_method = Method::physical;
 
 /// A method's three entry points.
 struct MethodTable {

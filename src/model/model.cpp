@@ -97,6 +97,9 @@ void Model::predict(InputColumns inputs, const PredictionBuffers& out) const {
     }
     const PredictionBuffers block = scratch.block_of(out, start, rows);
     state_->flagger.flag_rows(columns, block.flags);
+    if (info().origin.labels == 0) {
+      for (Flags& flags : block.flags) flags |= flag::no_labels;
+    }
     estimator().predict(columns, block);
     for (std::size_t row = 0; row < rows; ++row) {
       if ((block.flags[row] & flag::no_counters) != 0) blank_row(block, row, flag::no_counters);

@@ -9,6 +9,7 @@
 #include "model/inputs.hpp"
 #include "model/methods.hpp"
 #include "pipeline/gpu_checks.hpp"
+#include "pipeline/groundwork.hpp"
 #include "pipeline/prepare.hpp"
 #include "wattbridge/schema.hpp"
 #include "wattbridge/version.hpp"
@@ -20,26 +21,6 @@ constexpr std::size_t fewest_labels_to_train = 10;
 
 void append(std::vector<std::string>& to, const std::vector<std::string>& more) {
   to.insert(to.end(), more.begin(), more.end());
-}
-
-/// The steps that `train`, `adapt` and `encode` share.
-struct Groundwork {
-  TrainingSet set;
-  Preprocessing preprocessing;
-};
-
-Groundwork lay_groundwork(const Samples& samples, const Gpu& gpu, const FitOptions& options) {
-  validate(options);
-  validate(gpu);
-  single_part(samples);
-  GpuMismatch mismatch(gpu);
-  mismatch.observe(samples);
-
-  Prepared prepared = prepare_for_fit(samples, options);
-  TrainingSet set = make_training_set(prepared.samples, gpu, options);
-  set.notes.insert(set.notes.begin(), prepared.notes.begin(), prepared.notes.end());
-  append(set.warnings, mismatch.warnings());
-  return {std::move(set), prepared.preprocessing};
 }
 
 Fit assemble(std::string command, Method method, Groundwork groundwork, FittedEstimator fitted,
@@ -86,6 +67,20 @@ Method choose_method(std::span<const Model> sources, const FitOptions& options) 
 }
 
 }  // namespace
+
+Groundwork lay_groundwork(const Samples& samples, const Gpu& gpu, const FitOptions& options) {
+  validate(options);
+  validate(gpu);
+  single_part(samples);
+  GpuMismatch mismatch(gpu);
+  mismatch.observe(samples);
+
+  Prepared prepared = prepare_for_fit(samples, options);
+  TrainingSet set = make_training_set(prepared.samples, gpu, options);
+  set.notes.insert(set.notes.begin(), prepared.notes.begin(), prepared.notes.end());
+  append(set.warnings, mismatch.warnings());
+  return {std::move(set), prepared.preprocessing};
+}
 
 Fit train(const Samples& samples, const Gpu& gpu, const FitOptions& options) {
   const Method method = choose_method({}, options);

@@ -12,7 +12,10 @@ class AdaptCommand : public Command {
   CommandHelp help() const override {
     return {.name = "adapt",
             .summary = "Fit a model for a new GPU from a few labels",
-            .details = "Give every row that you have: those with no power_w still set the peaks.",
+            .details =
+                "Give every row that you have: those with no power_w still set the peaks.\n"
+                "With no --from it starts from the built-in prior, and with no label at all it\n"
+                "gives a model of the datasheet, with wide intervals.",
             .example =
                 "wattbridge adapt a100.csv --gpu a100-sxm4-80gb --from v100-model.json "
                 "-o a100-model.json"};

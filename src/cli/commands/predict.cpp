@@ -4,8 +4,7 @@
 #include "cli/read_options.hpp"
 #include "formats/table_writer.hpp"
 #include "io/output.hpp"
-#include "pipeline/prediction_table.hpp"
-#include "pipeline/predictor.hpp"
+#include "pipeline/scenario.hpp"
 
 namespace wattbridge::cli {
 namespace {
@@ -18,13 +17,24 @@ class PredictCommand : public Command {
             .details =
                 "Writes CSV with one row for each sample: its identity, predicted_w, the\n"
                 "90% interval from low_w to high_w, and flags.",
-            .example = "wattbridge predict a100-model.json today.csv > watts.csv"};
+            .example =
+                "wattbridge predict a100-model.json today.csv > watts.csv\n"
+                "wattbridge predict a100-model.json today.csv --set sm_clock_mhz=1100 --explain\n"
+                "wattbridge predict a100-model.json today.csv --max-power 250"};
   }
 
   void declare(Options& options) override {
     options.add("-o,--output", output_, "Where to write (default: standard output)")
         .value_name("FILE");
     model_.declare(options);
+    options.flag("--explain", options_.explain, "Add idle_w, compute_w, memory_w and transfer_w");
+    options.section("What if");
+    options.add("--set", settings_, "Replace an input; the counters follow a new sm_clock_mhz")
+        .value_name("NAME=VALUE");
+    options
+        .add("--max-power", options_.max_power_w,
+             "Predict at the highest SM clock that stays within this, and add sm_clock_mhz")
+        .value_name("WATTS");
     read_.declare(options);
   }
 
@@ -33,27 +43,30 @@ class PredictCommand : public Command {
     refuse_to_overwrite(output_, {&model_.path(), 1});
     const Model model = model_.load();
     const auto reader = read_.open(model.extra_columns());
-    Predictor predictor(model, reader->columns());
+    for (const std::string& text : settings_) options_.settings.push_back(parse_setting(text));
+    Scenario scenario(model, reader->columns(), options_);
 
     Output output(output_);
-    TableWriter writer(output, prediction_columns(reader->columns()));
+    TableWriter writer(output, scenario.output_columns());
     const Progress progress = output_ == "-" ? Progress() : terminal_progress();
     std::size_t rows = 0;
     for (Samples batch; reader->next(batch);) {
-      add_predictions(predictor.predict(batch), batch);
+      scenario.run(batch);
       writer.write(batch);
       output.flush();
       if (progress) progress("Rows predicted", rows += batch.size(), 0);
     }
     output.commit();
     print_notes(reader->notes());
-    print_warnings(predictor.warnings());
+    print_warnings(scenario.warnings());
     return 0;
   }
 
  private:
   ModelArgument model_;
   ReadArguments read_;
+  std::vector<std::string> settings_;
+  ScenarioOptions options_;
   std::string output_ = "-";
 };
 

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "wattbridge/model.hpp"
+
+namespace wattbridge {
+
+/// The rows as they would read if the same work ran at other SM clocks, one for each row. A
+/// memory-bound kernel keeps its bandwidth and fills its pipes less as the clock rises, and a
+/// compute-bound one does the reverse. Labels and energy are removed, since they no longer hold.
+Samples at_clocks(const Samples& samples, std::span<const double> sm_clocks_mhz);
+
+/// For each row, the highest whole SM clock at which `model` predicts at most `max_w`, within the
+/// clocks that it was fitted on. It is the lowest of those if none will do, and missing for a row
+/// with no prediction. Throws if the model does not read the clock.
+std::vector<double> highest_clocks(const Model& model, const Samples& samples, double max_w);
+
+/// Whether the labels of `model` were all taken at about one SM clock, so that how its power
+/// changes with the clock comes from the prior and not from this GPU.
+bool saw_one_clock(const Model& model);
+
+}  // namespace wattbridge

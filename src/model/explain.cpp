@@ -1,0 +1,23 @@
+#include "wattbridge/explain.hpp"
+
+#include "model/physical/physical_estimator.hpp"
+
+namespace wattbridge {
+
+Breakdown explain(const Model& model, const Samples& samples) {
+  const std::vector<physical::Parts> parts =
+      physical::estimator_of(model, "say where the watts go")
+          .explain(model.input_columns(samples), samples.size());
+  const std::vector<double> watts = model.predict(samples).watts;
+  const auto column = [&](physical::Part part) {
+    std::vector<double> values(parts.size(), missing);
+    for (std::size_t row = 0; row < values.size(); ++row) {
+      if (!is_missing(watts[row])) values[row] = parts[row][static_cast<std::size_t>(part)];
+    }
+    return values;
+  };
+  return {column(physical::Part::idle), column(physical::Part::compute),
+          column(physical::Part::memory), column(physical::Part::transfer)};
+}
+
+}  // namespace wattbridge

@@ -1,0 +1,239 @@
+#include "model/physical/inference.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace wattbridge::physical {
+namespace {
+
+// Typical errors in log(watts). The labels rescale them together: fitting each on its own does
+// worse on unseen workloads.
+constexpr double correction_sd = 0.08;
+constexpr double group_sd = 0.025;
+constexpr double noise_sd = 0.025;
+/// The standard deviation of the logarithm of that scale.
+constexpr double scale_sd = 0.5;
+
+/// A label that the others contradict by more standard deviations than this loses weight.
+constexpr double outlier_sds = 3;
+/// Otherwise the fit can explain odd labels away with a limit far under the real one.
+constexpr double most_limit_drop = 0.1;
+constexpr double most_parameter_move = 8;
+constexpr int rounds = 5;
+
+Vector difference(std::span<const double> a, std::span<const double> b) {
+  Vector result(a.size());
+  std::ranges::transform(a, b, result.begin(), std::minus());
+  return result;
+}
+
+struct Linearisation {
+  Vector residuals;
+  Matrix gradients;
+  Vector reaches;
+};
+
+/// Alternates between the parameters, the weight of each label and the scale of the errors.
+class Solver {
+ public:
+  Solver(const Prior& prior, std::span<const Observation> observations)
+      : prior_(prior),
+        observations_(observations),
+        size_(observations.size()),
+        prior_precision_(inverse(prior.belief.covariance)) {
+    state_.parameters = prior.belief.mean;
+    state_.distrust.resize(size_);
+    state_.similarity = Matrix(size_, size_);
+    for (std::size_t j = 0; j < size_; ++j) {
+      for (std::size_t i = 0; i < size_; ++i) {
+        state_.similarity(i, j) =
+            similarity(observations[i].point.place, observations[j].point.place);
+      }
+    }
+    line_ = linearise(state_.parameters);
+  }
+
+  void fit_parameters(int most_steps) {
+    const double scale = std::exp(2 * log_scale_);
+    state_.variances = {scale * correction_sd * correction_sd, scale * group_sd * group_sd,
+                        scale * noise_sd * noise_sd};
+    state_.reaches = line_.reaches;
+    error_precision_ = inverse(error_covariance());
+    for (int step = 0; step < most_steps && improve(); ++step) {
+    }
+    integrate_parameters();
+  }
+
+  /// Gives each label the least extra variance that brings it within `outlier_sds` of what the
+  /// others predict. The worst goes first, so that it cannot make its neighbours look wrong.
+  void reweigh_labels() {
+    for (std::size_t pass = 0; pass < 1 + size_ / 10; ++pass) {
+      std::size_t worst = 0;
+      double change = 0;
+      double effect = 0.1;
+      for (std::size_t i = 0; i < size_; ++i) {
+        const double step = wanted_distrust(i) - state_.distrust[i];
+        if (std::abs(step) * state_.precision(i, i) <= effect) continue;
+        worst = i;
+        change = step;
+        effect = std::abs(step) * state_.precision(i, i);
+      }
+      if (change == 0) return;
+      add_distrust(worst, change);
+    }
+  }
+
+  /// One step towards the scale of errors that makes the labels most probable.
+  void rescale() {
+    const Matrix errors = scaled_covariance();
+    double expected = 0;
+    for (std::size_t i = 0; i < size_; ++i) {
+      expected += dot(errors.column(i), state_.precision.column(i));
+    }
+    const double seen = dot(state_.weights, product(errors, state_.weights));
+    const double pull = 1 / (scale_sd * scale_sd);
+    log_scale_ += (seen - expected - pull * log_scale_) / (seen + expected + pull);
+  }
+
+  Inference take_result() {
+    state_.gradients = std::move(line_.gradients);
+    return std::move(state_);
+  }
+
+ private:
+  Linearisation linearise(std::span<const double> parameters) const {
+    Linearisation line = {Vector(size_), Matrix(size_, parameters.size()), Vector(size_)};
+    const Vector coefficients = prior_.trend.coefficients(parameters);
+    Vector gradient(parameters.size());
+    for (std::size_t i = 0; i < size_; ++i) {
+      const Level level = prior_.trend.evaluate(coefficients, observations_[i].point, gradient);
+      line.residuals[i] = observations_[i].log_watts - level.log_watts;
+      line.reaches[i] = level.reach;
+      for (std::size_t k = 0; k < gradient.size(); ++k) line.gradients(i, k) = gradient[k];
+    }
+    return line;
+  }
+
+  /// The part of the errors' covariance that the scale applies to.
+  Matrix scaled_covariance() const {
+    const auto& [correction, group, noise] = state_.variances;
+    Matrix covariance(size_, size_);
+    for (std::size_t j = 0; j < size_; ++j) {
+      for (std::size_t i = 0; i < size_; ++i) {
+        const double shared = observations_[i].group == observations_[j].group ? group : 0;
+        covariance(i, j) =
+            state_.reaches[i] * state_.reaches[j] * (correction * state_.similarity(i, j) + shared);
+      }
+      covariance(j, j) += noise;
+    }
+    return covariance;
+  }
+
+  Matrix error_covariance() const {
+    Matrix covariance = scaled_covariance();
+    for (std::size_t i = 0; i < size_; ++i) {
+      covariance(i, i) += observations_[i].doubt + state_.distrust[i];
+    }
+    return covariance;
+  }
+
+  double cost(std::span<const double> parameters, const Linearisation& line) const {
+    const Vector moved = difference(parameters, prior_.belief.mean);
+    return dot(line.residuals, product(error_precision_, line.residuals)) +
+           dot(moved, product(prior_precision_, moved));
+  }
+
+  /// The precision of the parameters, given `weighted` = error precision times gradients.
+  Matrix curvature(const Matrix& weighted) const {
+    Matrix result = cross_product(line_.gradients, weighted);
+    add_matrix(result, 1, prior_precision_);
+    return result;
+  }
+
+  Vector moved_by(std::span<const double> step, double length) const {
+    Vector parameters = state_.parameters;
+    for (std::size_t k = 0; k < parameters.size(); ++k) {
+      const double centre = prior_.belief.mean[k];
+      const bool is_limit = k == prior_.trend.equation.limit_index();
+      parameters[k] = std::clamp(parameters[k] + length * step[k],
+                                 centre - (is_limit ? most_limit_drop : most_parameter_move),
+                                 centre + most_parameter_move);
+    }
+    return parameters;
+  }
+
+  /// A Gauss-Newton step. Returns whether it gained enough to try another.
+  bool improve() {
+    const Matrix weighted = product(error_precision_, line_.gradients);
+    const Vector moved = difference(state_.parameters, prior_.belief.mean);
+    const Vector step = solve(
+        curvature(weighted),
+        difference(cross_product(weighted, line_.residuals), product(prior_precision_, moved)));
+    double length = 1;
+    for (const double move : step) length = std::min(length, 1 / std::abs(move));
+    const double before = cost(state_.parameters, line_);
+    for (int attempt = 0; attempt < 8; ++attempt, length /= 2) {
+      Vector parameters = moved_by(step, length);
+      Linearisation line = linearise(parameters);
+      const double gain = before - cost(parameters, line);
+      if (!(gain > 0)) continue;
+      state_.parameters = std::move(parameters);
+      line_ = std::move(line);
+      return gain > 0.01;
+    }
+    return false;
+  }
+
+  /// Adds the parameters' uncertainty to that of the errors, by the Woodbury identity.
+  void integrate_parameters() {
+    const Matrix weighted = product(error_precision_, line_.gradients);
+    state_.precision = error_precision_;
+    add_matrix(state_.precision, -1,
+               product(product(weighted, inverse(curvature(weighted))), transposed(weighted)));
+    const Vector back = product(line_.gradients, difference(prior_.belief.mean, state_.parameters));
+    state_.weights = product(state_.precision, difference(line_.residuals, back));
+  }
+
+  double wanted_distrust(std::size_t i) const {
+    const double variance = 1 / state_.precision(i, i);
+    const double miss = state_.weights[i] * variance / outlier_sds;
+    return std::max(miss * miss - (variance - state_.distrust[i]), 0.0);
+  }
+
+  void add_distrust(std::size_t i, double change) {
+    const auto view = state_.precision.column(i);
+    const Vector column(view.begin(), view.end());
+    const double factor = change / (1 + change * column[i]);
+    const double weight = state_.weights[i];
+    for (std::size_t k = 0; k < size_; ++k) state_.weights[k] -= factor * weight * column[k];
+    add_outer(state_.precision, -factor, column);
+    state_.distrust[i] += change;
+  }
+
+  const Prior& prior_;
+  std::span<const Observation> observations_;
+  std::size_t size_;
+  Matrix prior_precision_;
+  Matrix error_precision_;
+  Linearisation line_;
+  Inference state_;
+  double log_scale_ = 0;
+};
+
+}  // namespace
+
+Inference infer(const Prior& prior, std::span<const Observation> observations,
+                const Progress& progress) {
+  Solver solver(prior, observations);
+  for (int round = 0; round < rounds; ++round) {
+    if (progress) progress("fitting", round, rounds + 1);
+    // The first round only gets near, so that a wrong label is found before it bends the trend.
+    solver.fit_parameters(round == 0 ? 2 : 12);
+    solver.reweigh_labels();
+    solver.rescale();
+  }
+  solver.fit_parameters(12);
+  return solver.take_result();
+}
+
+}  // namespace wattbridge::physical

@@ -1,0 +1,45 @@
+#pragma once
+
+// log(watts) = trend + reach * (correction + the group's offset) + noise, where the correction is
+// a Gaussian process. It and the offsets are integrated out exactly; the trend is linearised at
+// its most probable parameters.
+
+#include <span>
+#include <vector>
+
+#include "model/physical/transfer.hpp"
+#include "wattbridge/progress.hpp"
+
+namespace wattbridge::physical {
+
+struct Observation {
+  Point point;
+  double log_watts = 0;
+  std::size_t group = 0;
+  double doubt = 0;  ///< The variance that guessed inputs add.
+};
+
+/// Variances of log(watts), the first two at a reach of 1.
+struct Variances {
+  double correction = 0;
+  double group = 0;
+  double noise = 0;
+};
+
+/// With n observations and p parameters.
+struct Inference {
+  Vector parameters;
+  Variances variances;
+  Matrix gradients;  ///< n by p.
+  Vector reaches;
+  Matrix similarity;  ///< n by n.
+  Matrix precision;   ///< The inverse of the observations' covariance under the prior.
+  Vector weights;     ///< `precision` times their departure from the prior's mean.
+  Vector distrust;    ///< The variance added to each label that the others contradict.
+};
+
+/// It takes time cubic in the observations.
+Inference infer(const Prior& prior, std::span<const Observation> observations,
+                const Progress& progress);
+
+}  // namespace wattbridge::physical

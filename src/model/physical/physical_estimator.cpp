@@ -1,0 +1,247 @@
+#include "model/physical/physical_estimator.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include "model/physical/imputer.hpp"
+#include "model/physical/physical_json.hpp"
+#include "numeric/statistics.hpp"
+
+namespace wattbridge::physical {
+namespace {
+
+/// With a guessed input the correction is read at the wrong place. This share of it is lost.
+constexpr double misplaced_share = 0.25;
+constexpr double most_log_watts = 12;
+constexpr double most_variance = 4;
+
+double bounded_watts(double log_watts) {
+  return std::exp(std::clamp(log_watts, -most_log_watts, most_log_watts));
+}
+
+}  // namespace
+
+/// The scratch space of one call, at one row at a time.
+class PhysicalEstimator::Row {
+ public:
+  explicit Row(const PhysicalEstimator& owner)
+      : owner_(owner),
+        posterior_(owner.fitted_.posterior),
+        imputer_(owner.equation().inputs(), owner.fitted_.input_distribution),
+        gradient_(owner.coefficients_.size()),
+        features_(owner.gradient_blocks_ + blocks_for(posterior_.correction.size())) {
+    point_.x.resize(owner.equation().inputs().size());
+  }
+
+  Vector& x() { return point_.x; }
+  const std::vector<float>& place() const { return point_.place; }
+  double reach() const { return reach_; }
+  double feature(std::size_t k) { return element(features_, owner_.slots_[k]); }
+
+  void read(InputColumns columns, std::size_t row) {
+    const std::vector<Input>& inputs = owner_.equation().inputs();
+    bool complete = true;
+    for (std::size_t k = 0; k < inputs.size(); ++k) {
+      point_.x[k] = columns[k].empty() ? missing : inputs[k].normalise(columns[k][row]);
+      complete = complete && !is_missing(point_.x[k]);
+    }
+    guessed_ = !complete && imputer_.fill(point_.x);
+  }
+
+  /// The prediction at `x`. What follows refers to the last call of this.
+  double watts() {
+    posterior_.trend.locate(point_);
+    const Level level = posterior_.trend.evaluate(owner_.coefficients_, point_, gradient_);
+    reach_ = level.reach;
+    for (std::size_t k = 0; k < gradient_.size(); ++k) {
+      element(features_, k) = static_cast<float>(gradient_[k]);
+    }
+    const auto similarities = std::span(features_).subspan(owner_.gradient_blocks_);
+    const auto reach = static_cast<float>(reach_);
+    return bounded_watts(level.log_watts +
+                         posterior_.correction.evaluate(point_.place, reach, similarities));
+  }
+
+  /// The variance of log(watts) that averaging over rows would not remove.
+  double systematic_variance() {
+    const double correction = reach_ * reach_ * posterior_.variances.correction;
+    const double unknown = std::max(correction + owner_.update_.evaluate(features_), 0.0);
+    const double stretch = owner_.fitted_.stretch;
+    double variance = stretch * stretch * (unknown + reach_ * reach_ * posterior_.variances.group);
+    if (guessed_) {
+      variance += stretch * stretch * misplaced_share * correction +
+                  imputer_.doubt(owner_.equation(), owner_.coefficients_);
+    }
+    return std::min(variance, most_variance);
+  }
+
+  /// Proportional to the equation's watts in each part.
+  Parts shares() const {
+    Parts shares{};
+    const std::vector<Term>& terms = owner_.equation().terms();
+    for (std::size_t k = 0; k < terms.size(); ++k) {
+      shares[static_cast<std::size_t>(terms[k].part)] += gradient_[k];
+    }
+    return shares;
+  }
+
+  void stop_all_work() {
+    const std::vector<Input>& inputs = owner_.equation().inputs();
+    for (std::size_t k = 0; k < inputs.size(); ++k) {
+      if (inputs[k].is_activity()) point_.x[k] = 0;
+    }
+  }
+
+ private:
+  const PhysicalEstimator& owner_;
+  const Posterior& posterior_;
+  Imputer imputer_;
+  Point point_;
+  Vector gradient_;
+  std::vector<Block> features_;
+  double reach_ = 1;
+  bool guessed_ = false;
+};
+
+PhysicalEstimator::PhysicalEstimator(Fitted fitted)
+    : fitted_(std::move(fitted)),
+      coefficients_(fitted_.posterior.trend.coefficients(fitted_.posterior.parameters)),
+      gradient_blocks_(blocks_for(coefficients_.size())) {
+  const std::size_t centres = fitted_.posterior.correction.size();
+  for (std::size_t k = 0; k < coefficients_.size(); ++k) slots_.push_back(k);
+  for (std::size_t k = 0; k < centres; ++k) slots_.push_back(gradient_blocks_ * lanes + k);
+  update_ = {fitted_.posterior.update, slots_, gradient_blocks_ + blocks_for(centres)};
+}
+
+void PhysicalEstimator::predict(InputColumns inputs, const PredictionBuffers& out) const {
+  const double noise =
+      fitted_.stretch * fitted_.stretch * fitted_.posterior.variances.noise + fitted_.scatter;
+  Row row(*this);
+  for (std::size_t i = 0; i < out.watts.size(); ++i) {
+    row.read(inputs, i);
+    out.watts[i] = row.watts();
+    out.systematic_sd[i] = row.systematic_variance();
+  }
+  // A loop of its own lets the processor overlap the roots and exponentials of several rows.
+  const double noise_sd = std::sqrt(noise);
+  for (std::size_t i = 0; i < out.watts.size(); ++i) {
+    const double systematic = out.systematic_sd[i];
+    const double ratio = std::exp(z_90 * std::sqrt(systematic + noise));
+    out.low_w[i] = out.watts[i] / ratio;
+    out.high_w[i] = out.watts[i] * ratio;
+    out.systematic_sd[i] = std::sqrt(systematic);
+    out.noise_sd[i] = noise_sd;
+  }
+}
+
+Vector PhysicalEstimator::watts(InputColumns inputs, std::size_t rows) const {
+  Vector result(rows);
+  Row row(*this);
+  for (std::size_t i = 0; i < rows; ++i) {
+    row.read(inputs, i);
+    result[i] = row.watts();
+  }
+  return result;
+}
+
+std::vector<Parts> PhysicalEstimator::explain(InputColumns inputs, std::size_t rows) const {
+  std::vector<Parts> result(rows);
+  Row row(*this);
+  for (std::size_t i = 0; i < rows; ++i) {
+    row.read(inputs, i);
+    const double watts = row.watts();
+    const Parts shares = row.shares();
+    const double dynamic = std::accumulate(shares.begin() + 1, shares.end(), 0.0);
+    row.stop_all_work();
+    const double idle = dynamic > 0 ? std::min(row.watts(), watts) : watts;
+    result[i][0] = idle;
+    for (std::size_t k = 1; k < part_count && dynamic > 0; ++k) {
+      result[i][k] = (watts - idle) * shares[k] / dynamic;
+    }
+  }
+  return result;
+}
+
+Matrix PhysicalEstimator::covariance(const Matrix& x,
+                                     std::span<const std::size_t> group_of_row) const {
+  Matrix features(slots_.size(), x.rows());
+  std::vector<std::vector<float>> places;
+  Vector reaches;
+  Row row(*this);
+  for (std::size_t i = 0; i < x.rows(); ++i) {
+    for (std::size_t k = 0; k < x.columns(); ++k) row.x()[k] = x(i, k);
+    row.watts();
+    for (std::size_t k = 0; k < slots_.size(); ++k) features(k, i) = row.feature(k);
+    places.push_back(row.place());
+    reaches.push_back(row.reach());
+  }
+  const Variances& variances = fitted_.posterior.variances;
+  Matrix result = cross_product(features, product(fitted_.posterior.update, features));
+  for (std::size_t j = 0; j < x.rows(); ++j) {
+    for (std::size_t i = 0; i < x.rows(); ++i) {
+      const double shared = group_of_row[i] == group_of_row[j] ? variances.group : 0;
+      result(i, j) += reaches[i] * reaches[j] *
+                      (variances.correction * similarity(places[i], places[j]) + shared);
+    }
+  }
+  return result;
+}
+
+Lesson PhysicalEstimator::lesson(const Gpu& gpu) const {
+  Lesson lesson = {gpu, fitted_.surprises, {}, fitted_.posterior.correction};
+  for (const Input& input : equation().inputs()) lesson.inputs.push_back(input.name);
+  return lesson;
+}
+
+Json PhysicalEstimator::to_json() const { return fitted_to_json(fitted_); }
+
+std::vector<Fact> PhysicalEstimator::describe() const {
+  const std::vector<Input>& inputs = equation().inputs();
+  Vector at_full_scale(inputs.size());
+  for (std::size_t k = 0; k < equation().terms().size(); ++k) {
+    const Term& term = equation().terms()[k];
+    if (term.shape >= Shape::linear) at_full_scale[term.input] += coefficients_[k];
+  }
+  std::string units;
+  Row row(*this);
+  for (std::size_t k = 0; k < inputs.size(); ++k) {
+    const bool is_state = inputs[k].kind == InputKind::state;
+    row.x()[k] = is_state ? fitted_.input_distribution.mean[k] : 1;
+    if (!inputs[k].is_activity()) continue;
+    units +=
+        fmt::format("{}{} {:.0f} W", units.empty() ? "" : ", ", inputs[k].name, at_full_scale[k]);
+  }
+  row.stop_all_work();
+  return {{"idle", fmt::format("{:.0f} W at the top clock", row.watts())},
+          {"at full scale", units},
+          {"limit", fmt::format("{:.0f} W", coefficients_[equation().limit_index()])},
+          {"correction", fmt::format("{} centres, and {} borrowed from sources",
+                                     fitted_.posterior.correction.size(),
+                                     fitted_.posterior.trend.borrowed.size())}};
+}
+
+const PhysicalEstimator& estimator_of(const Model& model, std::string_view ability) {
+  const auto* estimator = dynamic_cast<const PhysicalEstimator*>(&model.estimator());
+  if (estimator == nullptr) {
+    throw Error(fmt::format("only a physical model can {}, and this one is {}", ability,
+                            method_name(model.info().method)),
+                "Fit one with --method physical");
+  }
+  return *estimator;
+}
+
+Matrix normalised_inputs(const std::vector<Input>& inputs, const Samples& samples) {
+  Matrix x(samples.size(), inputs.size());
+  for (std::size_t k = 0; k < inputs.size(); ++k) {
+    const std::span<const double> readings = samples.numbers(inputs[k].name);
+    for (std::size_t i = 0; i < x.rows(); ++i) {
+      x(i, k) = readings.empty() ? missing : inputs[k].normalise(readings[i]);
+    }
+  }
+  return x;
+}
+
+}  // namespace wattbridge::physical

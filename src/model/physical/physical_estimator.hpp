@@ -1,0 +1,64 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "model/estimator.hpp"
+#include "model/physical/posterior.hpp"
+
+namespace wattbridge::physical {
+
+/// Everything that a model file holds for this method.
+struct Fitted {
+  Posterior posterior;
+  Gaussian input_distribution;  ///< For guessing missing inputs.
+  double stretch = 1;           ///< See `interval_stretch`.
+  double scatter = 0;           ///< The variance of labels that the fit averaged away.
+  Surprises surprises;
+};
+
+/// Watts by `Part`.
+using Parts = std::array<double, part_count>;
+
+class PhysicalEstimator : public Estimator {
+ public:
+  explicit PhysicalEstimator(Fitted fitted);
+
+  void predict(InputColumns inputs, const PredictionBuffers& out) const override;
+  Json to_json() const override;
+  std::vector<Fact> describe() const override;
+
+  const Fitted& fitted() const { return fitted_; }
+  const Equation& equation() const { return fitted_.posterior.trend.equation; }
+
+  /// The predictions alone, for any number of rows.
+  Vector watts(InputColumns inputs, std::size_t rows) const;
+
+  /// Each row's prediction, divided up. Idle is the prediction at the same clocks with no activity.
+  std::vector<Parts> explain(InputColumns inputs, std::size_t rows) const;
+
+  /// The posterior covariance of log(watts) between the rows of `x`, which are normalised and
+  /// complete. It leaves out the noise.
+  Matrix covariance(const Matrix& x, std::span<const std::size_t> group_of_row) const;
+
+  /// What this model, which is of `gpu`, can teach one of another GPU.
+  Lesson lesson(const Gpu& gpu) const;
+
+ private:
+  class Row;
+
+  Fitted fitted_;
+  Vector coefficients_;
+  std::size_t gradient_blocks_;
+  std::vector<std::size_t> slots_;  ///< Where each feature lies among a row's blocks.
+  QuadraticForm update_;
+};
+
+/// Throws "only a physical model can `ability`" if the model has another method.
+const PhysicalEstimator& estimator_of(const Model& model, std::string_view ability);
+
+/// The normalised inputs of every row. Missing stays missing.
+Matrix normalised_inputs(const std::vector<Input>& inputs, const Samples& samples);
+
+}  // namespace wattbridge::physical

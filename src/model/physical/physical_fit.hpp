@@ -1,0 +1,15 @@
+#pragma once
+
+#include <span>
+
+#include "model/estimator.hpp"
+#include "model/physical/transfer.hpp"
+#include "model/training_set.hpp"
+
+namespace wattbridge::physical {
+
+/// Fits the labels of `set`, of which there may be none. The caller fills in the sources.
+FittedEstimator fit(const TrainingSet& set, std::span<const Lesson> lessons,
+                    const Progress& progress = {});
+
+}  // namespace wattbridge::physical

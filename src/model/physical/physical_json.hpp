@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+
+#include "model/physical/physical_estimator.hpp"
+
+namespace wattbridge::physical {
+
+Json fitted_to_json(const Fitted& fitted);
+
+/// Checks every size and range, so that a model that loads can only predict finite watts.
+Fitted fitted_from_json(const JsonField& json, std::span<const ModelInput> inputs);
+
+}  // namespace wattbridge::physical

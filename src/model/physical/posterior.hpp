@@ -1,0 +1,28 @@
+#pragma once
+
+#include <span>
+
+#include "model/physical/inference.hpp"
+
+namespace wattbridge::physical {
+
+/// What a prediction costs is bounded by this, however many labels there are.
+inline constexpr std::size_t most_centres = 160;
+
+/// What the labels have taught, in a form that no longer needs them.
+///
+/// A row's features are the trend's gradient, then its reach times its similarity to each centre
+/// of `correction`. Two rows covary as the correction and the group's offset do under the prior,
+/// plus features' `update` features.
+struct Posterior {
+  Trend trend;
+  Vector parameters;
+  Surface correction;
+  Matrix update;
+  Variances variances;
+};
+
+Posterior summarise(const Prior& prior, std::span<const Observation> observations,
+                    const Inference& inference);
+
+}  // namespace wattbridge::physical

@@ -1,0 +1,155 @@
+#include "model/physical/transfer.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace wattbridge::physical {
+namespace {
+
+/// Each borrowed surface adds to the cost of every prediction.
+constexpr std::size_t most_borrowed = 2;
+
+/// The datasheet counts as this many sources.
+constexpr double datasheet_weight = 0.8;
+/// A source of the very same part counts as this many more.
+constexpr double twin_weight = 20;
+constexpr double surprise_trust_sd = 0.3;
+constexpr double surface_trust_sd = 0.3;
+/// The scatter allowed, relative to its own size, when a surface is refitted on fewer inputs.
+constexpr double projection_sd = 0.4;
+
+double twin_likeness(const Gpu& a, const Gpu& b) {
+  const double gap = architectural_distance(a, b) / 0.03;
+  return std::exp(-gap * gap);
+}
+
+double relevance(const Gpu& target, const Gpu& source) {
+  const double distance = architectural_distance(target, source);
+  return 1 / (1 + distance * distance) + twin_weight * twin_likeness(target, source);
+}
+
+std::vector<std::vector<float>> rows_of(const Matrix& centres, std::span<const std::size_t> kept) {
+  std::vector<std::vector<float>> rows(centres.rows());
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    for (const std::size_t k : kept) rows[i].push_back(static_cast<float>(centres(i, k)));
+  }
+  return rows;
+}
+
+Matrix similarities(const Matrix& centres, std::span<const std::size_t> kept) {
+  const auto rows = rows_of(centres, kept);
+  Matrix result(rows.size(), rows.size());
+  for (std::size_t j = 0; j < rows.size(); ++j) {
+    for (std::size_t i = 0; i < rows.size(); ++i) result(i, j) = similarity(rows[i], rows[j]);
+  }
+  return result;
+}
+
+/// Weights that come as near to `surface` as its `kept` columns alone can.
+Vector projected_weights(const Surface& surface, std::span<const std::size_t> kept) {
+  std::vector<std::size_t> all(surface.inputs().size());
+  std::iota(all.begin(), all.end(), 0);
+  if (kept.size() == all.size()) return surface.weights();
+  Matrix system = similarities(surface.centres(), kept);
+  for (std::size_t i = 0; i < system.rows(); ++i) system(i, i) += projection_sd * projection_sd;
+  return solve(system, product(similarities(surface.centres(), all), surface.weights()));
+}
+
+/// The lesson's correction as a function of the target's inputs. Empty if they share none.
+Surface borrow(const Lesson& lesson, const std::vector<Input>& inputs) {
+  const Surface& surface = lesson.correction;
+  std::vector<std::size_t> kept;
+  std::vector<std::size_t> on_target;
+  for (std::size_t k = 0; k < surface.inputs().size(); ++k) {
+    const auto found = std::ranges::find(inputs, lesson.inputs[surface.inputs()[k]], &Input::name);
+    if (found == inputs.end()) continue;
+    kept.push_back(k);
+    on_target.push_back(found - inputs.begin());
+  }
+  if (kept.empty() || surface.size() == 0) return {};
+  return {std::move(on_target), transposed(transposed(surface.centres()).select_rows(kept)),
+          projected_weights(surface, kept)};
+}
+
+void learn_coefficients(Gaussian& belief, const Equation& equation, const Gpu& gpu,
+                        std::span<const Lesson> lessons) {
+  const std::vector<std::string> names = equation.coefficient_names();
+  Vector shift(names.size());
+  Vector weights(names.size(), datasheet_weight);
+  for (const Lesson& lesson : lessons) {
+    const double weight = relevance(gpu, lesson.gpu);
+    Vector surprise(names.size());
+    // The limit is a setting of each board, so nothing is learned about it.
+    for (std::size_t k = 0; k < equation.limit_index(); ++k) {
+      const auto found = lesson.surprises.find(names[k]);
+      if (found == lesson.surprises.end()) continue;
+      surprise[k] = found->second;
+      shift[k] += weight * surprise[k];
+      weights[k] += weight;
+    }
+    const double sources = static_cast<double>(lessons.size());
+    add_outer(belief.covariance, surprise_trust_sd * surprise_trust_sd / std::sqrt(sources),
+              surprise);
+  }
+  // Where a twin has been measured, only the differences between boards are left to learn.
+  Vector kept(names.size());
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    belief.mean[k] += shift[k] / weights[k];
+    kept[k] = weights[k] > twin_weight / 2 ? 0.5 : 1;
+  }
+  for (std::size_t j = 0; j < names.size(); ++j) {
+    for (std::size_t i = 0; i < names.size(); ++i) belief.covariance(i, j) *= kept[i] * kept[j];
+  }
+}
+
+void append_parameter(Gaussian& belief, double mean, double sd) {
+  const std::size_t size = belief.mean.size();
+  Matrix grown(size + 1, size + 1);
+  for (std::size_t k = 0; k < size; ++k) {
+    std::ranges::copy(belief.covariance.column(k), grown.column(k).begin());
+  }
+  grown(size, size) = sd * sd;
+  belief.mean.push_back(mean);
+  belief.covariance = std::move(grown);
+}
+
+double shared_inputs(const Lesson& lesson, const std::vector<Input>& inputs) {
+  const auto shared = std::ranges::count_if(inputs, [&](const Input& input) {
+    return std::ranges::find(lesson.inputs, input.name) != lesson.inputs.end();
+  });
+  return static_cast<double>(shared) / static_cast<double>(inputs.size());
+}
+
+void borrow_surfaces(Prior& prior, const Gpu& gpu, std::span<const Lesson> lessons) {
+  const std::vector<Input>& inputs = prior.trend.equation.inputs();
+  std::multimap<double, const Lesson*, std::greater<>> ranked;
+  for (const Lesson& lesson : lessons) {
+    const double shared = shared_inputs(lesson, inputs);
+    ranked.emplace(relevance(gpu, lesson.gpu) * shared * shared, &lesson);
+  }
+  Vector weights;
+  for (const auto& [rank, lesson] : ranked) {
+    if (weights.size() == most_borrowed) break;
+    Surface surface = borrow(*lesson, inputs);
+    if (surface.size() == 0) continue;
+    prior.trend.borrowed.push_back(std::move(surface));
+    weights.push_back(relevance(gpu, lesson->gpu));
+  }
+  const double total = std::accumulate(weights.begin(), weights.end(), datasheet_weight);
+  for (const double weight : weights) {
+    append_parameter(prior.belief, weight / total, surface_trust_sd);
+  }
+}
+
+}  // namespace
+
+Prior informed_prior(const DatasheetPrior& datasheet, const Gpu& gpu,
+                     std::span<const Lesson> lessons) {
+  Prior prior = {{datasheet.equation, {}}, datasheet.belief};
+  learn_coefficients(prior.belief, datasheet.equation, gpu, lessons);
+  borrow_surfaces(prior, gpu, lessons);
+  return prior;
+}
+
+}  // namespace wattbridge::physical

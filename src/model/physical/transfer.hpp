@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/physical/datasheet_prior.hpp"
+#include "model/physical/trend.hpp"
+
+namespace wattbridge::physical {
+
+/// log(fitted / expected from the datasheet), by the name of the coefficient.
+using Surprises = std::map<std::string, double, std::less<>>;
+
+/// What measuring one GPU has taught. Surprises are relative, so they carry over to a GPU with
+/// another size and other counters.
+struct Lesson {
+  Gpu gpu;
+  Surprises surprises;
+  std::vector<std::string> inputs{};  ///< The names that `correction.inputs()` index.
+  Surface correction{};               ///< May be empty.
+};
+
+struct Prior {
+  Trend trend;
+  Gaussian belief;  ///< Over the trend's parameters.
+};
+
+/// Moves the datasheet's prior part of the way to each lesson, further for a similar GPU. How far
+/// stays uncertain, so the target's labels decide which sources to believe.
+Prior informed_prior(const DatasheetPrior& datasheet, const Gpu& gpu,
+                     std::span<const Lesson> lessons);
+
+/// The lessons that ship with the library, from public measurements.
+std::span<const Lesson> built_in_lessons();
+
+}  // namespace wattbridge::physical

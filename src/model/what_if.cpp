@@ -1,0 +1,135 @@
+#include "wattbridge/what_if.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "wattbridge/error.hpp"
+#include "wattbridge/schema.hpp"
+
+namespace wattbridge {
+namespace {
+
+/// The share of the interface's cycles at which memory is the only bottleneck.
+constexpr double saturated_memory = 0.95;
+/// Clocks closer than this share count as one.
+constexpr double same_clock = 0.05;
+/// With labels at one clock, the search goes down to this share of it.
+constexpr double lowest_clock_share = 0.3;
+
+/// What a counter is proportional to when the clock changes.
+enum class Follows { time_busy, work_per_second, work_per_cycle };
+
+Follows follows(const ColumnSpec& spec) {
+  for (const auto* name : {"gr_active", "sm_active", "sm_occupancy", "gpu_util"}) {
+    if (spec.name == name) return Follows::time_busy;
+  }
+  const bool off_chip =
+      spec.unit == Unit::bytes_per_second || spec.name == "dram_active" || spec.name == "mem_util";
+  return off_chip ? Follows::work_per_second : Follows::work_per_cycle;
+}
+
+/// For each row, the first of these counters that has a value, as a ratio.
+std::vector<double> first_ratio(const Samples& samples, std::initializer_list<const char*> names,
+                                double fallback) {
+  std::vector<double> ratios(samples.size(), missing);
+  for (const char* name : names) {
+    const std::span<const double> values = samples.numbers(name);
+    const double full_scale = find_column(name)->full_scale;
+    for (std::size_t row = 0; row < values.size(); ++row) {
+      if (is_missing(ratios[row])) ratios[row] = values[row] / full_scale;
+    }
+  }
+  std::ranges::replace_if(ratios, is_missing, fallback);
+  return ratios;
+}
+
+/// A factor for each kind of `Follows`.
+using Shift = std::array<double, 3>;
+
+/// A roofline with a rounded corner: a kernel's time is the 4-norm of its time on the SMs, which
+/// follows the clock, and its time on memory, which does not. Time on the host stays as it is.
+Shift shift_of(double slowdown, double busy, double memory) {
+  if (!std::isfinite(slowdown) || slowdown <= 0) return {1, 1, 1};
+  busy = std::clamp(busy, 0.01, 1.0);
+  const double memory_bound = std::pow(std::clamp(memory / busy / saturated_memory, 0.0, 1.0), 4);
+  const double kernel_time =
+      std::pow((1 - memory_bound) * std::pow(slowdown, 4) + memory_bound, 0.25);
+  const double speed = 1 / (busy * kernel_time + 1 - busy);
+  return {kernel_time * speed, speed, speed * slowdown};
+}
+
+void shift_counter(const ColumnSpec& spec, std::span<const Shift> shifts,
+                   std::span<double> values) {
+  const auto kind = static_cast<std::size_t>(follows(spec));
+  const double most = spec.unit == Unit::bytes_per_second ? spec.max : spec.full_scale;
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    values[row] = std::min(values[row] * shifts[row][kind], std::max(values[row], most));
+  }
+}
+
+const ModelInput& clock_input(const Model& model) {
+  const std::vector<ModelInput>& inputs = model.info().inputs;
+  const auto found = std::ranges::find(inputs, column::sm_clock, &ModelInput::name);
+  if (found == inputs.end()) {
+    throw Error("the model does not read sm_clock_mhz, so it cannot answer for another clock",
+                "Fit it on samples that have that column");
+  }
+  return *found;
+}
+
+}  // namespace
+
+Samples at_clocks(const Samples& samples, std::span<const double> sm_clocks_mhz) {
+  if (sm_clocks_mhz.size() != samples.size()) throw UsageError("each row needs one clock");
+  const std::span<const double> before = samples.numbers(column::sm_clock);
+  const auto busy = first_ratio(samples, {"gr_active", "gpu_util", "sm_active"}, 1);
+  const auto memory = first_ratio(samples, {"dram_active", "mem_util"}, 0);
+  std::vector<Shift> shifts(samples.size());
+  for (std::size_t row = 0; row < shifts.size(); ++row) {
+    const double slowdown = before.empty() ? missing : before[row] / sm_clocks_mhz[row];
+    shifts[row] = shift_of(slowdown, busy[row], memory[row]);
+  }
+
+  Samples shifted = samples;
+  for (const ColumnSpec& spec : schema()) {
+    if (spec.is_activity() && shifted.has(spec.name)) {
+      shift_counter(spec, shifts, shifted.add_numbers(spec.name));
+    }
+  }
+  std::ranges::copy(sm_clocks_mhz, shifted.add_numbers(column::sm_clock).begin());
+  shifted.remove(column::power);
+  shifted.remove(column::energy);
+  return shifted;
+}
+
+bool saw_one_clock(const Model& model) {
+  const ModelInput& clock = clock_input(model);
+  return model.info().origin.labels == 0 || clock.max - clock.min < same_clock * clock.max;
+}
+
+std::vector<double> highest_clocks(const Model& model, const Samples& samples, double max_w) {
+  const ModelInput& clock = clock_input(model);
+  const double top = std::floor(std::max(clock.max, clock.peak));
+  const double bottom =
+      saw_one_clock(model) ? std::min(clock.min, lowest_clock_share * top) : clock.min;
+
+  // Bisection on all rows at once: `low` is the answer so far, and `high` is known to be too fast.
+  std::vector<double> low(samples.size(), std::min(std::ceil(bottom), top));
+  std::vector<double> high(samples.size(), top + 1);
+  std::vector<double> trial(samples.size(), top);
+  for (bool open = true; open;) {
+    open = false;
+    const std::vector<double> watts = model.predict(at_clocks(samples, trial)).watts;
+    for (std::size_t row = 0; row < watts.size(); ++row) {
+      if (is_missing(watts[row])) low[row] = missing;
+      if (!(high[row] - low[row] > 1)) continue;
+      (watts[row] <= max_w ? low : high)[row] = trial[row];
+      trial[row] = std::floor((low[row] + high[row]) / 2);
+      open = open || high[row] - low[row] > 1;
+    }
+  }
+  return low;
+}
+
+}  // namespace wattbridge
