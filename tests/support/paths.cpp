@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
+#include <vector>
 
 #include "io/output.hpp"
 #include "io/read_file.hpp"
@@ -21,10 +22,12 @@ std::string build_path(std::string_view relative) {
 }
 
 std::optional<std::string> public_data(std::string_view relative) {
-  const char* chosen = std::getenv("WATTBRIDGE_DATA");
-  const fs::path path = fs::path(chosen != nullptr ? chosen : source_path("data")) / relative;
-  if (!fs::exists(path)) return std::nullopt;
-  return path;
+  std::vector<fs::path> folders = {source_path("data"), source_path("../shared/data")};
+  if (const char* chosen = std::getenv("WATTBRIDGE_DATA")) folders = {chosen};
+  for (const fs::path& folder : folders) {
+    if (fs::exists(folder / relative)) return folder / relative;
+  }
+  return std::nullopt;
 }
 
 TempDir::TempDir() : root_(fs::temp_directory_path() / "wattbridge-test-XXXXXX") {

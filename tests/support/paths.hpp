@@ -12,7 +12,7 @@ std::string source_path(std::string_view relative);
 std::string build_path(std::string_view relative);
 
 /// A path inside the public data, such as "measured/spec/a100.csv", if it is on this machine.
-/// The data is looked for in $WATTBRIDGE_DATA, then in data/, where bench/fetch.py puts it.
+/// It is in $WATTBRIDGE_DATA, or else in data/ (from bench/fetch.py) or in ../shared/data.
 std::optional<std::string> public_data(std::string_view relative);
 inline constexpr std::string_view no_public_data =
     "needs the public data: run bench/fetch.py or set WATTBRIDGE_DATA";

@@ -11,6 +11,7 @@ namespace {
 constexpr std::size_t default_rounds = 300;
 constexpr std::size_t most_rounds = 600;
 constexpr std::size_t patience = 30;
+constexpr double least_gain = 0.002;  // Of the held-out loss, for a round to count as better.
 
 struct BestRound {
   std::size_t rounds = default_rounds;
@@ -39,7 +40,7 @@ BestRound find_best_round(const Matrix& features, std::span<const double> watts,
         loss += (predicted[i] - watts[row]) * (predicted[i] - watts[row]);
       }
     }
-    if (loss < best_loss) {
+    if (loss < (1 - least_gain) * best_loss) {
       best_loss = loss;
       best = {round, held_out};
     }

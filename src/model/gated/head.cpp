@@ -1,6 +1,5 @@
 #include "model/gated/head.hpp"
 
-#include <array>
 #include <cmath>
 #include <limits>
 
@@ -12,9 +11,16 @@
 namespace wattbridge::gated {
 namespace {
 
-constexpr auto lambdas = std::to_array({1.0, 0.3, 0.1, 0.03, 0.01});
 constexpr double unvalidated_lambda = 0.1;
 constexpr int iterations = 200;
+
+/// The loss is a sum over labels, and labels of one workload repeat each other, so the useful
+/// range of lambda moves up with their number.
+std::vector<double> lambdas_to_try(std::size_t labels) {
+  std::vector<double> lambdas = {3, 1, 0.3, 0.1, 0.03, 0.01};
+  for (double& lambda : lambdas) lambda *= std::sqrt(static_cast<double>(labels) / 25);
+  return lambdas;
+}
 
 Mlp untrained_head(const Matrix& encoded, std::span<const double> residuals,
                    std::span<const double> watts, const HeadOptions& options) {
@@ -47,8 +53,8 @@ CrossValidated<Mlp> fit_head(const Matrix& encoded, std::span<const double> base
   add_scaled(-1, base_watts, residuals);
   CrossValidated<Mlp> best{untrained_head(encoded, residuals, watts, options), {}};
 
-  std::span<const double> candidates = lambdas;
-  if (options.lambda) candidates = {&*options.lambda, 1};
+  const auto candidates =
+      options.lambda ? std::vector{*options.lambda} : lambdas_to_try(watts.size());
   double best_error = std::numeric_limits<double>::infinity();
   for (std::size_t k = 0; k < candidates.size() && !folds.empty(); ++k) {
     if (options.progress) options.progress("Choosing lambda", k, candidates.size());

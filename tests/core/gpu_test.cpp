@@ -1,0 +1,74 @@
+#include "wattbridge/gpu.hpp"
+
+#include <gmock/gmock.h>
+
+#include "support/errors.hpp"
+#include "support/paths.hpp"
+#include "wattbridge/gpu_file.hpp"
+
+namespace wattbridge {
+namespace {
+
+using test::error_of;
+using testing::AllOf;
+using testing::HasSubstr;
+
+TEST(Gpu, DistancesFromTheV100AreThePapers) {
+  const Gpu v100 = find_gpu("v100-pcie");
+  EXPECT_NEAR(architectural_distance(find_gpu("rtx2080ti"), v100), 0.2008, 5e-5);
+  EXPECT_NEAR(architectural_distance(find_gpu("a100-pcie-40gb"), v100), 0.4392, 5e-5);
+  EXPECT_NEAR(architectural_distance(find_gpu("t4"), v100), 0.7155, 5e-5);
+  EXPECT_EQ(architectural_distance(v100, v100), 0);
+  EXPECT_NEAR(log_ratios(find_gpu("t4"), v100)[0], -0.6931, 5e-5);
+}
+
+TEST(Catalogue, EveryEntryIsValidAndOwnsItsNames) {
+  for (const CatalogueEntry& entry : catalogue()) {
+    EXPECT_NO_THROW(validate(entry.gpu)) << entry.id;
+    EXPECT_EQ(lookup_gpu(entry.id), &entry);
+    EXPECT_EQ(lookup_gpu(entry.gpu.name), &entry);
+    for (const std::string& alias : entry.aliases) EXPECT_EQ(lookup_gpu(alias), &entry) << alias;
+  }
+}
+
+TEST(Catalogue, KnowsTheNamesThatDriversPrint) {
+  EXPECT_EQ(find_gpu("Tesla V100-PCIE-32GB"), find_gpu("v100-pcie"));
+  EXPECT_EQ(find_gpu("NVIDIA-A100-SXM4-80GB"), find_gpu("a100-sxm4-80gb"));
+  EXPECT_EQ(find_gpu("NVIDIA H100 80GB HBM3"), find_gpu("h100-sxm5"));
+  EXPECT_EQ(find_gpu("NVIDIA GeForce RTX 2080 Ti"), find_gpu("rtx2080ti"));
+  EXPECT_EQ(find_gpu("Instinct MI210"), find_gpu("MI210"));
+}
+
+TEST(Catalogue, AnUnknownNameGetsNearMatchesAndTheJsonRoute) {
+  EXPECT_THAT(error_of([] { find_gpu("h100"); }),
+              AllOf(HasSubstr("h100-pcie, h100-sxm5, h100-nvl."), HasSubstr("--gpu FILE.json")));
+  EXPECT_THAT(error_of([] { find_gpu("mi211"); }), HasSubstr("Near matches: mi210."));
+}
+
+TEST(Catalogue, PartsAreComparedByMeaning) {
+  EXPECT_TRUE(same_part("Tesla T4", "t4"));
+  EXPECT_TRUE(same_part("NVIDIA X9 PCIe", "x9-pcie"));
+  EXPECT_FALSE(same_part("NVIDIA L40", "NVIDIA L40S"));
+  EXPECT_FALSE(same_part("x9", "t4"));
+}
+
+TEST(GpuFile, RoundTrips) {
+  const test::TempDir dir;
+  EXPECT_EQ(load_gpu(dir.write("l4.json", gpu_file_text(find_gpu("l4")))), find_gpu("l4"));
+}
+
+TEST(GpuFile, NamesWhatIsWrong) {
+  const test::TempDir dir;
+  const auto error_for = [&](std::string_view text) {
+    return error_of([&] { load_gpu(dir.write("g.json", text)); });
+  };
+  EXPECT_THAT(error_for(R"({"name": "x"})"), HasSubstr("g.json: sm_count is missing"));
+  EXPECT_THAT(error_for(R"({"name": "x", "sm_count": "80"})"),
+              HasSubstr("sm_count is text, but it must be a number"));
+  Gpu in_gigahertz = find_gpu("t4");
+  in_gigahertz.base_clock_mhz = 0.585;
+  EXPECT_THAT(error_for(gpu_file_text(in_gigahertz)), HasSubstr("base_clock_mhz is 0.585"));
+}
+
+}  // namespace
+}  // namespace wattbridge

@@ -1,0 +1,81 @@
+#include <filesystem>
+
+#include <gmock/gmock.h>
+
+#include "io/hash.hpp"
+#include "io/json.hpp"
+#include "io/output.hpp"
+#include "io/read_file.hpp"
+#include "support/errors.hpp"
+#include "support/paths.hpp"
+
+namespace wattbridge {
+namespace {
+
+namespace fs = std::filesystem;
+using test::error_of;
+using testing::HasSubstr;
+
+TEST(Output, WithoutCommitTheOldFileStaysAndNothingIsLeft) {
+  const test::TempDir dir;
+  {
+    Output output(dir.write("out", "old"));
+    output.write(std::string(200'000, 'x'));
+    EXPECT_EQ(dir.read("out"), "old");
+  }
+  EXPECT_EQ(dir.read("out"), "old");
+  EXPECT_EQ(std::distance(fs::directory_iterator(dir.path()), {}), 1);
+}
+
+TEST(Output, KeepsLinksAndPermissions) {
+  const test::TempDir dir;
+  fs::permissions(dir.write("real", "old"), fs::perms::owner_read | fs::perms::owner_write);
+  fs::create_symlink("real", dir.path("link"));
+  write_file(dir.path("link"), "new");
+  EXPECT_TRUE(fs::is_symlink(dir.path("link")));
+  EXPECT_EQ(dir.read("real"), "new");
+  EXPECT_EQ(fs::status(dir.path("real")).permissions() & fs::perms::others_read, fs::perms::none);
+}
+
+TEST(Output, ReportsAFullDiskAndAMissingFolder) {
+  const test::TempDir dir;
+  EXPECT_THAT(error_of([] { write_file("/dev/full", "x"); }), HasSubstr("Free some space"));
+  EXPECT_THAT(error_of([&] { write_file(dir.path("no/such"), "x"); }),
+              HasSubstr("no/such: cannot write: No such file"));
+}
+
+TEST(ReadFile, StopsAtItsLimit) {
+  const test::TempDir dir;
+  EXPECT_EQ(read_file(dir.write("f", "12345"), 5), "12345");
+  EXPECT_THAT(error_of([&] { read_file(dir.path("f"), 4); }), HasSubstr("limit of 4 bytes"));
+  EXPECT_THAT(error_of([&] { read_file(dir.path()); }), HasSubstr("not a folder"));
+}
+
+TEST(Hash, IsSha256) {
+  EXPECT_EQ(sha256("abc"), "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
+}
+
+TEST(Json, ContentHashIgnoresLayoutButNotContent) {
+  const auto hash = [](std::string_view text) { return Json::parse(text, "t").content_hash(); };
+  EXPECT_EQ(hash(R"({"a": 1.0, "b": [2e0, "x"]})"), hash(R"({"b":[2,"x"],"a":1})"));
+  EXPECT_NE(hash(R"({"a": 1})"), hash(R"({"a": 1.0000000000000002})"));
+  EXPECT_NE(hash(R"(["ab", "c"])"), hash(R"(["a", "bc"])"));
+}
+
+TEST(Json, WhatIsWrittenReadsBackWithTheSameHash) {
+  const Json json = Json::object().set("latin1", "caf\xe9").set("f", 0.1F).set("d", 1.0 / 3);
+  EXPECT_THAT(json.text(), HasSubstr("\"f\": 0.1,"));
+  EXPECT_EQ(Json::parse(json.text(), "t").content_hash(), json.content_hash());
+}
+
+TEST(Json, ErrorsSayWhere) {
+  EXPECT_THAT(error_of([] { Json::parse("{\n\"a\": oops}", "f"); }), HasSubstr("f:2: not valid"));
+  EXPECT_THAT(error_of([] { Json::parse("{\"a\": [1,", "f"); }), HasSubstr("ends too early"));
+  EXPECT_THAT(error_of([] { Json::parse(std::string(100, '['), "f"); }), HasSubstr("64 deep"));
+  const Json json = Json::parse(R"({"a": [{"b": 1.5}]})", "f");
+  EXPECT_EQ(error_of([&] { JsonField(json, "f")["a"].items()[0]["b"].count(); }),
+            "f: a[0].b is 1.5, but it must be a whole number");
+}
+
+}  // namespace
+}  // namespace wattbridge
