@@ -24,6 +24,8 @@ class Option {
   /// What help shows for the value, such as FILE.
   Option& value_name(const std::string& name);
   Option& choices(const std::vector<std::string>& allowed);
+  /// Lets a repeatable option take several values after one mention.
+  Option& several();
   Option& excludes(const Option& other);
   Option& needs(const Option& other);
 

@@ -48,6 +48,9 @@ std::string command_help(const CommandHelp& help, const CLI::App& app) {
   std::string text = fmt::format("{}.\n\n", help.summary);
   if (!help.details.empty()) text += fmt::format("{}\n\n", help.details);
   text += fmt::format("{}\n\nExample:\n", trim(app.help()));
+  for (auto gap = text.find("\n\n\n"); gap != std::string::npos; gap = text.find("\n\n\n")) {
+    text.erase(gap, 1);
+  }
   for (const std::string_view line : split(help.example, '\n')) text += fmt::format("  {}\n", line);
   return text;
 }
@@ -56,8 +59,9 @@ std::string command_help(const CommandHelp& help, const CLI::App& app) {
 bool parse_into(Command& command, std::vector<std::string> arguments) {
   const CommandHelp help = command.help();
   CLI::App app("", fmt::format("wattbridge {}", help.name));
-  app.get_formatter()->column_width(30);
+  app.get_formatter()->column_width(32);
   app.get_formatter()->label("REQUIRED", "(required)");
+  app.get_formatter()->label("Positionals", "Arguments");
   app.set_help_flag("-h,--help", "Print this help")->group("Options");
   Options options(app);
   command.declare(options);
@@ -98,6 +102,11 @@ Option& Option::choices(const std::vector<std::string>& allowed) {
     return fmt::format("{} is not one of {}", in_quotes(value), join(allowed));
   });
   return value_name(join(allowed, "|"));
+}
+
+Option& Option::several() {
+  option_->allow_extra_args(true);
+  return *this;
 }
 
 Option& Option::excludes(const Option& other) {
