@@ -38,6 +38,15 @@ void affine_columns(double offset, std::span<const double> weights, const Matrix
 }
 
 WATTBRIDGE_VECTORISED
+void standardise(std::span<const double> values, double centre, double gain, double fill,
+                 std::span<double> out) {
+  for (std::size_t i = 0; i < out.size(); ++i) {
+    const double scaled = (values[i] - centre) * gain;
+    out[i] = __builtin_isnan(scaled) != 0 ? fill : scaled;
+  }
+}
+
+WATTBRIDGE_VECTORISED
 void tanh_in_place(std::span<double> values) {
   constexpr double saturated = 20;
   for (double& value : values) {

@@ -17,6 +17,10 @@ void add_scaled(double scale, std::span<const double> values, std::span<double> 
 void affine_columns(double offset, std::span<const double> weights, const Matrix& x,
                     std::span<double> out);
 
+/// out = (values - centre) * gain, or `fill` where a value is missing
+void standardise(std::span<const double> values, double centre, double gain, double fill,
+                 std::span<double> out);
+
 /// To within 1e-12.
 void tanh_in_place(std::span<double> values);
 

@@ -4,9 +4,24 @@
 
 #include "model/inputs.hpp"
 #include "numeric/statistics.hpp"
+#include "numeric/vector_math.hpp"
+#include "numeric/vectorised.hpp"
 #include "wattbridge/schema.hpp"
 
 namespace wattbridge::gated {
+namespace {
+
+WATTBRIDGE_VECTORISED
+void divide_and_clip(std::span<const double> values, double peak, double low, double high,
+                     std::span<double> out) {
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const double share = values[i] / peak;
+    const double above = share < low ? low : share;
+    out[i] = above > high ? high : above;
+  }
+}
+
+}  // namespace
 
 Encoder::Encoder(std::span<const ModelInput> inputs)
     : inputs_(inputs.begin(), inputs.end()), names_(names_of(inputs)) {
@@ -22,10 +37,8 @@ Matrix Encoder::encode(InputColumns columns, std::size_t rows) const {
   Matrix encoded(rows, size());
   for (std::size_t k = 0; k < size(); ++k) {
     if (columns[k].empty()) std::ranges::fill(encoded.column(k), missing);
-    std::ranges::transform(columns[k], encoded.column(k).begin(),
-                           [peak = inputs_[k].peak, range = ranges_[k]](double value) {
-                             return std::clamp(value / peak, range.low, range.high);
-                           });
+    divide_and_clip(columns[k], inputs_[k].peak, ranges_[k].low, ranges_[k].high,
+                    encoded.column(k));
   }
   return encoded;
 }
@@ -66,8 +79,7 @@ Matrix FeatureLayout::features(const Matrix& encoded, std::span<const std::size_
     if (positions[k] == encoded.columns()) {
       std::ranges::fill(z.column(k), fills[k]);
     } else {
-      std::ranges::transform(encoded.column(positions[k]), z.column(k).begin(),
-                             [fill = fills[k]](double u) { return is_missing(u) ? fill : u; });
+      standardise(encoded.column(positions[k]), 0, 1, fills[k], z.column(k));
     }
   }
   for (std::size_t k = 0; k < descriptor_count; ++k) {

@@ -8,16 +8,14 @@
 #include "model/model_json.hpp"
 #include "numeric/minimise.hpp"
 #include "numeric/statistics.hpp"
+#include "numeric/vector_math.hpp"
 
 namespace wattbridge::gated {
 
 Matrix Scaling::apply(const Matrix& features) const {
   Matrix scaled(features.rows(), centres.size());
   for (std::size_t k = 0; k < centres.size(); ++k) {
-    std::ranges::transform(features.column(k), scaled.column(k).begin(),
-                           [centre = centres[k], gain = gains[k]](double value) {
-                             return is_missing(value) ? 0 : (value - centre) * gain;
-                           });
+    standardise(features.column(k), centres[k], gains[k], 0, scaled.column(k));
   }
   return scaled;
 }

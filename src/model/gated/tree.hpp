@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
+
+#include "numeric/matrix.hpp"
 
 namespace wattbridge::gated {
 
@@ -17,5 +20,8 @@ struct TreeNode {
 
 /// The root comes first.
 using Tree = std::vector<TreeNode>;
+
+/// Adds every tree's leaf to `sums` by walking the trees, however deep they are.
+void add_leaves(std::span<const Tree> trees, const Matrix& features, std::span<float> sums);
 
 }  // namespace wattbridge::gated

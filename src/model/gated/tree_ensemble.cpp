@@ -8,15 +8,6 @@
 namespace wattbridge::gated {
 namespace {
 
-float leaf_value(const Tree& tree, const Matrix& features, std::size_t row) {
-  const TreeNode* node = tree.data();
-  while (!node->is_leaf()) {
-    const bool below = static_cast<float>(features(row, node->feature)) < node->value;
-    node = &tree[node->left + (below ? 0 : 1)];
-  }
-  return node->value;
-}
-
 Json tree_to_json(const Tree& tree) {
   Json left = Json::array();
   Json feature = Json::array();
@@ -61,7 +52,7 @@ Tree tree_from_json(const JsonField& field, std::size_t feature_count) {
 }  // namespace
 
 TreeEnsemble::TreeEnsemble(float offset, std::vector<Tree> trees)
-    : offset_(offset), trees_(std::move(trees)) {}
+    : offset_(offset), trees_(std::move(trees)), packed_(PackedForest::pack(trees_)) {}
 
 TreeEnsemble TreeEnsemble::from_json(const JsonField& field, std::size_t feature_count) {
   std::vector<Tree> trees;
@@ -74,9 +65,10 @@ TreeEnsemble TreeEnsemble::from_json(const JsonField& field, std::size_t feature
 
 std::vector<double> TreeEnsemble::predict(const Matrix& features) const {
   std::vector<float> sums(features.rows(), offset_);
-  for (const Tree& tree : trees_) {
-    for (std::size_t row = 0; row < sums.size(); ++row)
-      sums[row] += leaf_value(tree, features, row);
+  if (packed_) {
+    packed_->add_leaves(features, sums, supported_kernels().back());
+  } else {
+    add_leaves(trees_, features, sums);
   }
   return {sums.begin(), sums.end()};
 }

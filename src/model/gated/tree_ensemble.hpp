@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/gated/packed_forest.hpp"
 #include "model/gated/regressor.hpp"
 #include "model/gated/tree.hpp"
 
@@ -21,6 +22,7 @@ class TreeEnsemble : public Regressor {
  private:
   float offset_;
   std::vector<Tree> trees_;
+  std::optional<PackedForest> packed_;
 };
 
 }  // namespace wattbridge::gated
