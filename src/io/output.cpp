@@ -30,7 +30,7 @@ void sync_folder_of(const std::filesystem::path& file) {
 
 }  // namespace
 
-Output::Output(std::string path) : path_(std::move(path)) {
+Output::Output(std::string path, Mode mode) : path_(std::move(path)) {
   struct stat existing{};
   const bool exists = path_ != "-" && ::stat(path_.c_str(), &existing) == 0;
   if (path_ == "-") {
@@ -38,6 +38,8 @@ Output::Output(std::string path) : path_(std::move(path)) {
     descriptor_ = ::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
   } else if (exists && !S_ISREG(existing.st_mode)) {
     descriptor_ = ::open(path_.c_str(), O_WRONLY | O_CLOEXEC);
+  } else if (mode == Mode::in_place) {
+    descriptor_ = ::open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, default_mode);
   } else {
     open_temporary();
   }

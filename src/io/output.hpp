@@ -10,7 +10,10 @@ namespace wattbridge {
 /// until `commit` succeeds an existing file stays whole, and without it nothing is left behind.
 class Output {
  public:
-  explicit Output(std::string path);
+  /// `in_place` empties the file at once and keeps all that is flushed, as a recording must.
+  enum class Mode { atomic, in_place };
+
+  explicit Output(std::string path, Mode mode = Mode::atomic);
   ~Output();
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
