@@ -1,0 +1,23 @@
+#include "cli/source_options.hpp"
+
+#include <map>
+
+#include "core/text.hpp"
+
+namespace wattbridge::cli {
+
+void declare_source(Options& options, SourceOptions& source, const std::string& device_help) {
+  static const std::map<std::string, SourceKind> kinds = {{"best", SourceKind::best},
+                                                          {"nvml", SourceKind::nvml},
+                                                          {"dcgm", SourceKind::dcgm},
+                                                          {"exporter", SourceKind::exporter}};
+  options.section("Telemetry");
+  options.add("--device", source.devices, device_help).value_name("INDEX|UUID");
+  options
+      .add_handler("--source", "Where counters come from [best]",
+                   [&source](const std::string& name) { source.kind = kinds.at(name); })
+      .choices({"best", "nvml", "dcgm", "exporter"});
+  options.add("--exporter", source.exporter_url, "A dcgm-exporter to read").value_name("URL");
+}
+
+}  // namespace wattbridge::cli

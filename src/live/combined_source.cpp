@@ -1,0 +1,86 @@
+#include "live/combined_source.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "core/columns.hpp"
+#include "wattbridge/error.hpp"
+#include "wattbridge/schema.hpp"
+
+namespace wattbridge {
+namespace {
+
+void fill_gaps(Samples& rows, std::size_t row, const Samples& extra, std::size_t extra_row) {
+  for (const ColumnSpec& spec : schema()) {
+    // A label is never patched from another sensor, whose timing differs.
+    if (spec.role != Role::counter || !extra.has(spec.name)) continue;
+    double& cell = rows.add_numbers(spec.name)[row];
+    if (is_missing(cell)) cell = extra.number_at(spec.name, extra_row);
+  }
+}
+
+class CombinedSource : public Source {
+ public:
+  CombinedSource(std::unique_ptr<Source> main, std::unique_ptr<Source> extra)
+      : main_(std::move(main)), extra_(std::move(extra)) {}
+
+  std::string description() const override {
+    return fmt::format("{} and {}", main_->description(), extra_->description());
+  }
+  std::vector<Device> devices() const override { return main_->devices(); }
+
+  std::vector<std::string> columns() const override {
+    std::vector<std::string> names = main_->columns();
+    std::ranges::copy(extra_->columns(), std::back_inserter(names));
+    return in_table_order(names);
+  }
+
+  std::vector<std::string> notes() const override {
+    std::vector<std::string> notes = main_->notes();
+    std::ranges::copy(extra_->notes(), std::back_inserter(notes));
+    if (!failure_.empty()) notes.push_back(failure_);
+    return notes;
+  }
+
+  void poll() override {
+    main_->poll();
+    extra_->poll();
+  }
+
+  Samples read() override {
+    Samples rows = main_->read();
+    const Samples extra = read_extra();
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      for (std::size_t other = 0; other < extra.size(); ++other) {
+        if (rows.text_at(column::device_uuid, row) == extra.text_at(column::device_uuid, other)) {
+          fill_gaps(rows, row, extra, other);
+        }
+      }
+    }
+    return rows;
+  }
+
+ private:
+  Samples read_extra() {
+    try {
+      return failure_.empty() ? extra_->read() : Samples();
+    } catch (const Error& error) {
+      failure_ = fmt::format("going on with {} alone: {}", main_->description(), error.cause());
+      return {};
+    }
+  }
+
+  std::unique_ptr<Source> main_;
+  std::unique_ptr<Source> extra_;
+  std::string failure_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> combine(std::unique_ptr<Source> main, std::unique_ptr<Source> extra) {
+  return std::make_unique<CombinedSource>(std::move(main), std::move(extra));
+}
+
+}  // namespace wattbridge

@@ -1,0 +1,129 @@
+#include "live/dcgm/dmon_source.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+#include "live/dcgm/dcgmi.hpp"
+#include "live/dcgm/dmon.hpp"
+#include "wattbridge/error.hpp"
+
+namespace wattbridge::dcgm {
+namespace {
+
+struct Part {
+  std::vector<Device> devices;
+  std::unique_ptr<Dmon> dmon;
+};
+
+class DmonSource : public Source {
+ public:
+  DmonSource(const std::vector<Device>& devices, Seconds interval)
+      // Several passes to a row keep dmon's own rhythm from blurring the row's edges.
+      : period_(std::clamp<Seconds>(interval / 4, counter_period, Seconds(1))) {
+    std::map<std::string, std::vector<Device>> by_name;
+    for (const Device& device : devices) by_name[device.name].push_back(device);
+    for (const auto& [name, group] : by_name) {
+      if (watch(group) || group.size() == 1) continue;
+      // One bad GPU fails the watch of its whole group.
+      for (const Device& device : group) watch({device});
+    }
+    if (parts_.empty()) throw Error(join(notes_, "; "), "Check that dcgmi dmon -e 155 works");
+    for (const Part& part : parts_) known_.merge(part.dmon->blank());
+  }
+
+  std::string description() const override { return "DCGM"; }
+  std::vector<std::string> columns() const override { return columns_of(known_); }
+
+  std::vector<Device> devices() const override {
+    std::vector<Device> all;
+    for (const Part& part : parts_) all.insert(all.end(), part.devices.begin(), part.devices.end());
+    return all;
+  }
+
+  std::vector<std::string> notes() const override {
+    std::vector<std::string> notes = notes_;
+    for (const Part& part : parts_) {
+      if (!part.dmon->failure().empty()) notes.push_back(part.dmon->failure());
+      if (part.dmon->unreadable_rows() > 0) {
+        notes.emplace_back("left out rows of dcgmi dmon that had too few or too many cells");
+      }
+    }
+    return notes;
+  }
+
+  void poll() override {
+    for (const Part& part : parts_) part.dmon->drain();
+  }
+
+  Samples read() override {
+    poll();
+    const auto has_ended = [](const Part& part) { return !part.dmon->failure().empty(); };
+    if (std::ranges::all_of(parts_, has_ended)) throw Error(parts_.front().dmon->failure());
+    Samples rows;
+    for (const Part& part : parts_) {
+      for (const Device& device : part.devices) {
+        const Reading reading = part.dmon->take(device.index);
+        if (!reading.empty()) append_row(rows, device, reading);
+      }
+    }
+    return rows;
+  }
+
+ private:
+  /// Starts the fullest watch that DCGM accepts.
+  bool watch(const std::vector<Device>& group) {
+    std::string refusal;
+    try {
+      const std::vector<int> profiling = profiling_fields(group.front());
+      start(group, profiling);
+      return true;
+    } catch (const Error& error) {
+      refusal = fmt::format("{}. {}", error.cause(),
+                            error.hint().empty() ? "The host engine must run as root, and no other "
+                                                   "profiler may hold the counters"
+                                                 : error.hint());
+    }
+    const std::string name = printable(group.front().name);
+    try {
+      start(group, {});
+      notes_.push_back(fmt::format("DCGM gives no pipe counters for {}: {}", name, refusal));
+      return true;
+    } catch (const Error& error) {
+      if (group.size() == 1) {
+        notes_.push_back(
+            fmt::format("DCGM cannot watch its GPU {}: {}", group[0].index, error.cause()));
+      }
+      return false;
+    }
+  }
+
+  void start(const std::vector<Device>& group, const std::vector<int>& profiling) {
+    std::unique_ptr<Dmon> dmon;
+    try {
+      dmon = std::make_unique<Dmon>(group, Watch{profiling, true}, period_);
+    } catch (const Error&) {
+      // Instantaneous power came with DCGM 3.2.5, and needs a driver that has it too.
+    }
+    if (!dmon || !dmon->has_power()) {
+      dmon.reset();
+      dmon = std::make_unique<Dmon>(group, Watch{profiling, false}, period_);
+    }
+    parts_.push_back({group, std::move(dmon)});
+  }
+
+  Seconds period_;
+  std::vector<Part> parts_;
+  Reading known_;
+  std::vector<std::string> notes_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> make_source(const std::vector<Device>& devices, Seconds interval) {
+  return std::make_unique<DmonSource>(devices, interval);
+}
+
+}  // namespace wattbridge::dcgm

@@ -1,0 +1,198 @@
+#include "live/nvml/board.hpp"
+
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+#include "live/allocation.hpp"
+#include "wattbridge/error.hpp"
+#include "wattbridge/schema.hpp"
+
+namespace wattbridge::nvml {
+namespace {
+
+constexpr double per_milli = 1e-3;
+constexpr double mebibyte = 1 << 20;
+/// After the A100, the plain power reading became a one-second average.
+constexpr int last_unaveraged_capability = 80;
+
+}  // namespace
+
+std::string_view describe(PowerSensor sensor) {
+  switch (sensor) {
+    case PowerSensor::instant_field:
+    case PowerSensor::instant_reading:
+      return "instantaneous";
+    case PowerSensor::energy_counter:
+      return "from the energy counter";
+    case PowerSensor::averaged_reading:
+      return "averaged over 1 s";
+    case PowerSensor::none:
+      break;
+  }
+  return "not reported";
+}
+
+Board::Board(std::shared_ptr<const Library> library, unsigned index)
+    : library_(std::move(library)) {
+  std::array<char, text_size + 1> uuid{};
+  std::array<char, text_size + 1> name{};
+  Status status = library_->device_at(index, &handle_);
+  if (status == success) status = library_->uuid(handle_, uuid.data(), text_size);
+  if (status != success) {
+    throw Error(fmt::format("device {} is left out: {}", index, library_->describe(status)));
+  }
+  ok(library_->name(handle_, name.data(), text_size));
+  device_ = {.index = std::to_string(index), .uuid = uuid.data(), .name = name.data()};
+  hardware_ = query_hardware();
+  sensor_ = best_sensor();
+}
+
+bool Board::ok(Status status) {
+  if (status == gpu_lost || status == reset_required) loss_ = library_->describe(status);
+  return status == success;
+}
+
+Hardware Board::query_hardware() {
+  const Library& api = *library_;
+  const auto number = [this](const auto& function, auto... selectors) {
+    unsigned value = 0;
+    return ok(function(handle_, selectors..., &value)) ? value : 0;
+  };
+  int major = 0;
+  int minor = 0;
+  Memory memory{};
+  unsigned mig = 0;
+  unsigned pending_mig = 0;
+  return {
+      .capability = ok(api.capability(handle_, &major, &minor)) ? 10 * major + minor : 0,
+      .cores = number(api.cores),
+      .bus_bits = number(api.bus_width),
+      .max_clock_mhz = number(api.max_clock, clock_graphics),
+      .default_clock_mhz = number(api.clock_setting, clock_graphics, clock_id_default),
+      .max_memory_clock_mhz = number(api.max_clock, clock_memory),
+      .default_limit_w = number(api.default_power_limit) * per_milli,
+      .memory_gb = ok(api.memory(handle_, &memory))
+                       ? static_cast<double>(memory.total) / mebibyte / 1024
+                       : 0,
+      .mig = ok(api.mig_mode(handle_, &mig, &pending_mig)) && mig == mig_enabled,
+  };
+}
+
+PowerSensor Board::best_sensor() {
+  if (instant_watts()) return PowerSensor::instant_field;
+  const bool reports = reported_watts().has_value();
+  if (reports && hardware_.capability <= last_unaveraged_capability) {
+    return PowerSensor::instant_reading;
+  }
+  if (joules()) return PowerSensor::energy_counter;
+  return reports ? PowerSensor::averaged_reading : PowerSensor::none;
+}
+
+std::optional<double> Board::instant_watts() {
+  // The call succeeds even when the field fails.
+  FieldValue field{.id = field_power_instant};
+  if (!ok(library_->fields(handle_, 1, &field)) || !ok(field.status)) return {};
+  double milliwatts = 0;
+  if (field.type == value_unsigned) {
+    milliwatts = field.value.narrow;
+  } else if (field.type == value_unsigned_long || field.type == value_unsigned_long_long) {
+    milliwatts = static_cast<double>(field.value.wide);
+  }
+  return milliwatts > 0 ? std::optional(milliwatts * per_milli) : std::nullopt;
+}
+
+std::optional<double> Board::reported_watts() {
+  unsigned milliwatts = 0;
+  if (!ok(library_->power(handle_, &milliwatts)) || milliwatts == 0) return {};
+  return milliwatts * per_milli;
+}
+
+std::optional<double> Board::watts() {
+  if (sensor_ == PowerSensor::instant_field) return instant_watts();
+  if (sensor_ == PowerSensor::energy_counter || sensor_ == PowerSensor::none) return {};
+  return reported_watts();
+}
+
+std::optional<double> Board::joules() {
+  unsigned long long millijoules = 0;
+  if (!ok(library_->energy(handle_, &millijoules))) return {};
+  return static_cast<double>(millijoules) / 1000;
+}
+
+Reading Board::gauges() {
+  const Library& api = *library_;
+  Reading reading;
+  if (Utilization busy{}; ok(api.utilization(handle_, &busy))) {
+    reading["gpu_util"] = busy.gpu;
+    reading["mem_util"] = busy.memory;
+  }
+  unsigned value = 0;
+  if (ok(api.clock(handle_, clock_sm, &value))) reading[column::sm_clock] = value;
+  if (ok(api.clock(handle_, clock_memory, &value))) reading[column::mem_clock] = value;
+  if (ok(api.power_limit(handle_, &value))) reading[column::power_limit] = value / 1000.0;
+  // DCGM leaves out what the driver reserves, and so does the second version of this call.
+  if (MemoryV2 memory{.version = memory_v2_version}; ok(api.memory_v2(handle_, &memory))) {
+    reading["fb_used_mib"] = std::floor(static_cast<double>(memory.used) / mebibyte);
+  } else if (Memory old{}; ok(api.memory(handle_, &old))) {
+    reading["fb_used_mib"] = std::floor(static_cast<double>(old.used) / mebibyte);
+  }
+  if (Temperature chip{temperature_version, sensor_gpu}; ok(api.temperature(handle_, &chip))) {
+    reading["gpu_temp_c"] = chip.celsius;
+  } else if (ok(api.old_temperature(handle_, sensor_gpu, &value))) {
+    reading["gpu_temp_c"] = value;
+  }
+  if (unsigned long long bits = 0;
+      ok(api.reasons(handle_, &bits)) || ok(api.old_reasons(handle_, &bits))) {
+    reading[column::throttle_reasons] = static_cast<double>(bits);
+  }
+  return reading;
+}
+
+std::vector<unsigned> Board::processes() {
+  constexpr unsigned most = 1024;
+  std::vector<Process> found(most);
+  unsigned count = most;
+  std::vector<unsigned> ids;
+  if (ok(library_->processes(handle_, &count, found.data()))) {
+    for (unsigned i = 0; i < count && i < most; ++i) ids.push_back(found[i].pid);
+  }
+  return ids;
+}
+
+std::vector<Device> Boards::devices() const {
+  std::vector<Device> all;
+  all.reserve(usable.size());
+  for (const Board& board : usable) all.push_back(board.device());
+  return all;
+}
+
+void Boards::keep(const std::vector<Device>& chosen) {
+  std::erase_if(usable,
+                [&](const Board& board) { return !contains_device(chosen, board.device().uuid); });
+}
+
+Boards find_boards() {
+  const auto library = std::make_shared<const Library>();
+  unsigned count = 0;
+  if (const Status status = library->device_count(&count); status != success) {
+    throw Error(fmt::format("the driver cannot count its GPUs: {}", library->describe(status)),
+                "Check that nvidia-smi works");
+  }
+  Boards boards;
+  for (unsigned index = 0; index < count; ++index) {
+    try {
+      boards.usable.emplace_back(library, index);
+    } catch (const Error& error) {
+      boards.problems.emplace_back(error.cause());
+    }
+  }
+  if (boards.usable.empty()) {
+    throw Error(count == 0 ? "the NVIDIA driver shows no GPU" : join(boards.problems, "; "),
+                "Check that nvidia-smi lists one, and that the job or container was given it");
+  }
+  return boards;
+}
+
+}  // namespace wattbridge::nvml

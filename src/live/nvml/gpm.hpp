@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+
+#include "live/nvml/board.hpp"
+
+namespace wattbridge::nvml {
+
+/// The pipe counters of Hopper and later, which are differences between two snapshots.
+class GpmCounters {
+ public:
+  /// Takes the first snapshot. Null if the board has no such counters, or they cannot be read.
+  /// The board's library must outlive the result.
+  static std::unique_ptr<GpmCounters> open(const Board& board);
+
+  GpmCounters(const Library& library, Handle handle) : library_(&library), handle_(handle) {}
+  ~GpmCounters();
+  GpmCounters(const GpmCounters&) = delete;
+  GpmCounters& operator=(const GpmCounters&) = delete;
+
+  /// The averages since the last snapshot, which must be more than `counter_period` old.
+  Reading read();
+
+  /// Every column that `read` may give, as missing values.
+  static Reading blank();
+
+ private:
+  const Library* library_;
+  Handle handle_;
+  GpmRequest request_{.version = gpm_version};
+};
+
+}  // namespace wattbridge::nvml

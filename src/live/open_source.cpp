@@ -1,0 +1,106 @@
+#include "live/open_source.hpp"
+
+#include <algorithm>
+#include <thread>
+
+#include "live/allocation.hpp"
+#include "live/combined_source.hpp"
+#include "live/dcgm/dcgmi.hpp"
+#include "live/dcgm/dmon_source.hpp"
+#include "live/nvml/nvml_source.hpp"
+#include "wattbridge/error.hpp"
+
+namespace wattbridge {
+namespace {
+
+constexpr int first_gpm_capability = 90;
+
+/// Nothing, in place of an error, for a source that need not be there.
+template <class Open>
+auto attempt(const Open& open) -> decltype(open()) {
+  try {
+    return open();
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+DeviceFilter wanted(const SourceOptions& options) {
+  return [names = options.devices](const std::vector<Device>& node) {
+    return named_devices(allocated_devices(node), names);
+  };
+}
+
+/// Sources number devices differently, so only the UUID tells which is which.
+DeviceFilter same_as(const std::vector<Device>& chosen) {
+  return [chosen](std::vector<Device> node) {
+    std::erase_if(node,
+                  [&](const Device& device) { return !contains_device(chosen, device.uuid); });
+    if (node.empty()) throw Error("it has none of the devices that NVML shows");
+    return node;
+  };
+}
+
+std::unique_ptr<Source> open_dcgm(const SourceOptions& options, const DeviceFilter& filter) {
+  return dcgm::make_source(filter(dcgm::discover()), options.interval);
+}
+
+std::unique_ptr<Source> open_exporter(const SourceOptions& options, const DeviceFilter& filter) {
+  const std::optional<std::string> url =
+      options.exporter_url.empty() ? running_exporter() : options.exporter_url;
+  if (!url || !options.scrape) {
+    throw Error("no dcgm-exporter is running here", "If there is one, give --exporter URL");
+  }
+  return make_exporter_source(*url, options.scrape, filter);
+}
+
+bool refreshes_every_second(Source& source) {
+  source.read();
+  std::this_thread::sleep_for(Seconds(1.2));
+  return !source.read().empty();
+}
+
+/// NVML, or what has more counters for the same devices.
+std::unique_ptr<Source> open_with_driver(nvml::Boards boards, const SourceOptions& options) {
+  boards.keep(wanted(options)(boards.devices()));
+  const bool all_have_gpm = std::ranges::all_of(boards.usable, [](const nvml::Board& board) {
+    return board.hardware().capability >= first_gpm_capability;
+  });
+  const DeviceFilter filter = same_as(boards.devices());
+  std::unique_ptr<Source> nvml = nvml::make_source(std::move(boards));
+  if (options.kind == SourceKind::dcgm) return combine(std::move(nvml), open_dcgm(options, filter));
+  const bool has_pipes = has_pipe_counters(nvml->columns());
+  if (options.kind == SourceKind::nvml || (has_pipes && all_have_gpm)) return nvml;
+
+  auto dcgm = attempt([&] { return open_dcgm(options, filter); });
+  if (dcgm && has_pipe_counters(dcgm->columns())) return combine(std::move(nvml), std::move(dcgm));
+  const auto exporter =
+      has_pipes ? nullptr : attempt([&] { return open_exporter(options, filter); });
+  if (exporter && has_pipe_counters(exporter->columns()) && refreshes_every_second(*exporter)) {
+    return open_exporter(options, filter);
+  }
+  return nvml;
+}
+
+}  // namespace
+
+std::unique_ptr<Source> open_source(const SourceOptions& options) {
+  const bool any = options.kind == SourceKind::best;
+  if (options.kind == SourceKind::exporter || (any && !options.exporter_url.empty())) {
+    return open_exporter(options, wanted(options));
+  }
+  nvml::Boards boards;
+  try {
+    boards = nvml::find_boards();
+  } catch (const Error&) {
+    // A container may reach DCGM or an exporter without having the driver.
+    if (options.kind == SourceKind::dcgm) return open_dcgm(options, wanted(options));
+    if (!any) throw;
+    if (auto dcgm = attempt([&] { return open_dcgm(options, wanted(options)); })) return dcgm;
+    if (auto other = attempt([&] { return open_exporter(options, wanted(options)); })) return other;
+    throw;
+  }
+  return open_with_driver(std::move(boards), options);
+}
+
+}  // namespace wattbridge

@@ -1,0 +1,31 @@
+#include "live/source.hpp"
+
+#include <algorithm>
+
+#include "wattbridge/schema.hpp"
+
+namespace wattbridge {
+
+void append_row(Samples& rows, const Device& device, const Reading& reading) {
+  const std::size_t row = rows.size();
+  rows.resize(row + 1);
+  rows.add_text(column::gpu).set(row, device.name);
+  rows.add_text(column::device).set(row, device.index);
+  rows.add_text(column::device_uuid).set(row, device.uuid);
+  for (const auto& [name, value] : reading) rows.add_numbers(name)[row] = value;
+}
+
+std::vector<std::string> columns_of(const Reading& reading) {
+  Samples row;
+  append_row(row, {}, reading);
+  return row.column_names();
+}
+
+bool has_pipe_counters(const std::vector<std::string>& columns) {
+  return std::ranges::any_of(columns, [](const std::string& name) {
+    const ColumnSpec* spec = find_column(name);
+    return spec != nullptr && spec->unit == Unit::ratio;
+  });
+}
+
+}  // namespace wattbridge

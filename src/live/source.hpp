@@ -1,0 +1,57 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "wattbridge/samples.hpp"
+
+namespace wattbridge {
+
+using Seconds = std::chrono::duration<double>;
+
+/// Profiling counters are averages that the GPU refreshes no faster than this.
+inline constexpr std::chrono::milliseconds counter_period{100};
+
+/// One board, named as in the sample table.
+struct Device {
+  std::string index;
+  std::string uuid;
+  std::string name;
+};
+
+/// Telemetry from running GPUs. A `LiveReader` keeps its time.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  /// For the user, such as "NVML with GPM counters".
+  virtual std::string description() const = 0;
+  virtual std::vector<Device> devices() const = 0;
+  /// Every column that `read` may give.
+  virtual std::vector<std::string> columns() const = 0;
+
+  /// Called many times between two reads, to sample what changes fast. It does not wait.
+  virtual void poll() {}
+  /// A row for each device that answers, covering the time since the last read. No rows means that
+  /// there is nothing new yet. Throws when no device will answer again.
+  virtual Samples read() = 0;
+
+  /// What has gone wrong so far.
+  virtual std::vector<std::string> notes() const { return {}; }
+};
+
+/// One device's numbers by column. What could not be read is absent.
+using Reading = std::map<std::string_view, double>;
+
+void append_row(Samples& rows, const Device& device, const Reading& reading);
+
+/// The columns that `append_row` gives for readings like this one.
+std::vector<std::string> columns_of(const Reading& reading);
+
+/// Whether the columns tell which parts of the chip are busy, and not only that it is.
+bool has_pipe_counters(const std::vector<std::string>& columns);
+
+}  // namespace wattbridge

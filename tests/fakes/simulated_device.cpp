@@ -1,0 +1,164 @@
+#include "fakes/simulated_device.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <cmath>
+#include <cstdlib>
+#include <fstream>
+#include <ranges>
+#include <sstream>
+#include <stdexcept>
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "stress/portable.hpp"
+
+namespace wattbridge::fake {
+namespace {
+
+constexpr double sensor_step_s = 0.02;
+constexpr double sensor_lag_s = 0.03;
+
+double sensor_time() { return std::floor(now() / sensor_step_s) * sensor_step_s - sensor_lag_s; }
+
+std::map<std::string, double> parse_traits(const std::string& line) {
+  std::map<std::string, double> traits;
+  std::istringstream words(line);
+  for (std::string word; words >> word;) {
+    const std::size_t equals = word.find('=');
+    traits[word.substr(0, equals)] = equals == word.npos ? 1 : std::stod(word.substr(equals + 1));
+  }
+  return traits;
+}
+
+/// a + b * weight
+State plus(State a, const State& b, double weight) {
+  for (const sim::CounterField& field : sim::all_counters()) {
+    a.counters.*field.member += b.counters.*field.member * weight;
+  }
+  a.watts += b.watts * weight;
+  return a;
+}
+
+State state_of(const sim::Board& board, const sim::Kernel& kernel, double locked_mhz) {
+  const sim::BoardState state =
+      board.run(kernel, {.clock_mhz = locked_mhz > 0 ? std::optional(locked_mhz) : std::nullopt});
+  return {state.counters, state.watts};
+}
+
+}  // namespace
+
+struct SimulatedDevice::Change {
+  double time;
+  sim::Kernel kernel;
+  State state;
+  State integral;
+};
+
+/// Every change of state, in a file that all the processes map. One writes at a time.
+struct SimulatedDevice::History {
+  std::atomic<std::size_t> count;
+  double locked_mhz;
+  std::array<Change, 4096> changes;
+};
+
+double now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+SimulatedDevice::SimulatedDevice(const std::string& folder, int index, const std::string& traits)
+    : index_(index),
+      traits_(parse_traits(traits)),
+      board_(find_gpu(has("hopper") || has("ada") ? "h100-sxm5" : "a100-sxm4-80gb")),
+      idle_(std::make_shared<Change>(Change{.state = state_of(board_, {}, 0)})) {
+  const std::string path = folder + "/history" + std::to_string(index);
+  const int file = open(path.c_str(), O_RDWR | O_CREAT, 0600);
+  if (ftruncate(file, sizeof(History)) != 0) throw std::runtime_error("cannot make " + path);
+  history_ = static_cast<History*>(
+      mmap(nullptr, sizeof(History), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0));
+  close(file);
+}
+
+std::string SimulatedDevice::name() const {
+  return has("ada") ? "NVIDIA Simulated 9000" : board_.gpu().name;
+}
+
+std::string SimulatedDevice::uuid() const {
+  return "GPU-f" + std::to_string(index_) + "000000-0000-0000-0000-000000000000";
+}
+
+void SimulatedDevice::run(const sim::Kernel& kernel) {
+  const State state = state_of(board_, kernel, locked_mhz());
+  const double time = now();
+  history_->changes.at(history_->count) = {time, kernel, state, integral(time)};
+  ++history_->count;
+}
+
+void SimulatedDevice::lock_clock(double mhz) {
+  history_->locked_mhz = mhz;
+  run(change_at(now()).kernel);
+}
+
+double SimulatedDevice::locked_mhz() const { return history_->locked_mhz; }
+
+const SimulatedDevice::Change& SimulatedDevice::change_at(double time) const {
+  for (std::size_t i = history_->count; i > 0; --i) {
+    if (history_->changes[i - 1].time <= time) return history_->changes[i - 1];
+  }
+  return *idle_;
+}
+
+State SimulatedDevice::current() const { return change_at(now()).state; }
+
+State SimulatedDevice::integral(double time) const {
+  const Change& last = change_at(time);
+  return plus(last.integral, last.state, time - last.time);
+}
+
+State SimulatedDevice::mean(double from, double to) const {
+  if (const Change& last = change_at(to); last.time <= from) return last.state;
+  return plus({}, plus(integral(to), integral(from), -1), 1 / (to - from));
+}
+
+double SimulatedDevice::sensed_watts(double window) const {
+  const double time = sensor_time();
+  const auto step = static_cast<std::uint32_t>(std::llround(time / sensor_step_s * 2));
+  return mean(time - window, time).watts * (1 + 0.015 * stress::random_value<double>(step));
+}
+
+double SimulatedDevice::sensed_joules() const { return integral(sensor_time()).watts; }
+
+std::vector<SimulatedDevice>& devices() {
+  static std::vector<SimulatedDevice> all = [] {
+    std::vector<SimulatedDevice> found;
+    const char* variable = std::getenv("WATTBRIDGE_FAKE_NODE");
+    if (variable == nullptr) return found;
+    const std::string folder = variable;
+    std::ifstream lines(folder + "/devices");
+    for (std::string line; std::getline(lines, line);) {
+      found.emplace_back(folder, static_cast<int>(found.size()), line);
+    }
+    return found;
+  }();
+  return all;
+}
+
+std::vector<SimulatedDevice*> cuda_devices() {
+  std::vector<SimulatedDevice*> all;
+  for (SimulatedDevice& device : std::views::reverse(devices())) all.push_back(&device);
+  const char* list = std::getenv("CUDA_VISIBLE_DEVICES");
+  if (list == nullptr) return all;
+  std::vector<SimulatedDevice*> visible;
+  std::istringstream names(list);
+  for (std::string name; std::getline(names, name, ',');) {
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      if (name == std::to_string(i) || name == all[i]->uuid()) visible.push_back(all[i]);
+    }
+  }
+  return visible;
+}
+
+}  // namespace wattbridge::fake

@@ -1,0 +1,103 @@
+#pragma once
+
+// A simulated node, shared by the stand-ins for NVML, CUDA, dcgmi and the stress program. It lives
+// in the folder $WATTBRIDGE_FAKE_NODE, whose file `devices` has a line of traits for each device:
+//
+//   hopper        GPM counters and instantaneous power. Otherwise it is an A100 on an old driver
+//   ada           a part that the catalogue lacks, whose plain power reading is a 1 s average
+//   no-energy, no-power, no-gpu-util, no-fp64, no-nvlink     unsupported fields
+//   broken        cannot be opened
+//   no-cuda       the stress program cannot start on it
+//   lost-after=N  falls off the bus after N readings of its clock
+//   mig, stranger, root    MIG is on; another process uses it; its clocks may be locked
+//   call-us=N     every power reading takes N microseconds of CPU
+//   no-profiling, dcgm-not-root    DCGM lists no profiling fields; lists them but cannot watch them
+//   dmon-dies=N   dcgmi dmon loses its host engine after N passes
+
+#include <array>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "sim/board.hpp"
+
+namespace wattbridge::fake {
+
+/// The truth about a device at one time, or its mean or sum over a time.
+struct State {
+  sim::Counters counters{};
+  double watts = 0;
+};
+
+/// How a profiling counter is named by each kind of telemetry.
+struct Counter {
+  std::string_view column;
+  unsigned gpm_id;
+  int dcgm_id;
+  std::string_view dmon_name;
+
+  bool is_rate() const { return column.ends_with("_bytes"); }
+};
+
+inline constexpr auto counters = std::to_array<Counter>({
+    {"gr_active", 1, 1001, "GRACT"},
+    {"sm_active", 2, 1002, "SMACT"},
+    {"sm_occupancy", 3, 1003, "SMOCC"},
+    {"int_active", 4, 1016, "INTAC"},
+    {"tensor_active", 5, 1004, "TENSO"},
+    {"dram_active", 10, 1005, "DRAMA"},
+    {"fp64_active", 11, 1006, "FP64A"},
+    {"fp32_active", 12, 1007, "FP32A"},
+    {"fp16_active", 13, 1008, "FP16A"},
+    {"pcie_tx_bytes", 20, 1009, "PCITX"},
+    {"pcie_rx_bytes", 21, 1010, "PCIRX"},
+    {"nvlink_tx_bytes", 61, 1011, "NVLTX"},
+    {"nvlink_rx_bytes", 60, 1012, "NVLRX"},
+});
+
+/// Seconds on a clock that all processes share.
+double now();
+
+class SimulatedDevice {
+ public:
+  SimulatedDevice(const std::string& folder, int index, const std::string& traits);
+
+  bool has(const std::string& trait) const { return traits_.contains(trait); }
+  double number(const std::string& trait) const { return has(trait) ? traits_.at(trait) : 0; }
+  int index() const { return index_; }
+  std::string name() const;
+  std::string uuid() const;
+  const sim::Board& board() const { return board_; }
+
+  void run(const sim::Kernel& kernel);
+  void lock_clock(double mhz);
+  double locked_mhz() const;
+
+  State current() const;
+  State mean(double from, double to) const;
+  /// What a sensor shows that averages over `window` seconds, lags, steps and has some noise.
+  double sensed_watts(double window) const;
+  double sensed_joules() const;
+
+ private:
+  struct Change;
+  struct History;
+
+  const Change& change_at(double time) const;
+  State integral(double time) const;
+
+  int index_;
+  std::map<std::string, double> traits_;
+  sim::Board board_;
+  std::shared_ptr<const Change> idle_;
+  History* history_;
+};
+
+/// Empty if there is no simulated node.
+std::vector<SimulatedDevice>& devices();
+
+/// The devices in CUDA's order, which here is the reverse of NVML's, after CUDA_VISIBLE_DEVICES.
+std::vector<SimulatedDevice*> cuda_devices();
+
+}  // namespace wattbridge::fake
