@@ -83,6 +83,27 @@ void declare_time_flags(Options& options, ReadOptions& read) {
       .value_name("TIME");
 }
 
+void declare_label_flags(Options& options, LabelOptions& labels) {
+  const Option file = options
+                          .add("--labels", labels.path,
+                               "Take power from this file, such as a meter's log, joined by time")
+                          .value_name("FILE");
+  options.add("--labels-column", labels.column, "The heading of its power column")
+      .value_name("HEADING")
+      .needs(file);
+  options.add("--labels-unit", labels.unit, "The unit of that column, such as mW")
+      .value_name("UNIT")
+      .needs(file);
+  add_parsed(options, "--labels-offset", "Added to its times, for a clock that is off, such as -2h",
+             [&labels](const std::string& text) {
+               const bool is_signed = text.starts_with('-') || text.starts_with('+');
+               labels.offset_s = parse_duration(text.substr(is_signed ? 1 : 0));
+               if (text.starts_with('-')) labels.offset_s = -labels.offset_s;
+             })
+      .value_name("DURATION")
+      .needs(file);
+}
+
 }  // namespace
 
 void ReadArguments::declare(Options& options) {
@@ -99,6 +120,13 @@ void ReadArguments::declare_flags(Options& options) {
       .value_name("COLUMN=UNIT");
   declare_table_flags(options, options_);
   declare_time_flags(options, options_);
+  options
+      .add("--name-pattern", options_.name_pattern,
+           "Take identity from file names, as in 'A100-{workload}-*'")
+      .value_name("PATTERN");
+  options.flag("--keep-dropouts", options_.keep_dropouts,
+               "Keep counters that read 0 while the GPU is plainly busy");
+  declare_label_flags(options, options_.labels);
   options.section("Options");
 }
 

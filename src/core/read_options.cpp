@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "core/name_pattern.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "wattbridge/error.hpp"
@@ -39,6 +40,7 @@ void validate(const ReadOptions& options) {
   if (!options.labels.unit.empty()) {
     check_unit("--labels-unit", *find_column(column::power), options.labels.unit);
   }
+  if (!options.name_pattern.empty()) static_cast<void>(NamePattern(options.name_pattern));
   if (options.decimal_mark && *options.decimal_mark != '.' && *options.decimal_mark != ',') {
     throw UsageError("the decimal mark must be a point or a comma");
   }

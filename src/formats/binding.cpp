@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -65,7 +66,10 @@ bool advances(const Values& values) {
 /// Times with a date are `timestamp`, and those with none `elapsed_s`, whatever their heading.
 bool settle_time(ColumnMatch& match, const Values& values) {
   if (values.empty()) return match.proof == Proof::none;
-  const auto number = plain_value(values.front());
+  // Eight digits are a date, as nvidia-smi dmon writes it, if they can be one.
+  const bool is_date = values.front().size() == 8 && match.spec->name == column::timestamp &&
+                       parse_time(values.front()).kind == Kind::local;
+  const auto number = is_date ? std::nullopt : plain_value(values.front());
   const Kind kind = number ? Kind::invalid : parse_time(values.front()).kind;
   if (number && epoch_exponent(*number)) {
     if (match.proof == Proof::clock) match.spec = find_column(column::timestamp);
@@ -103,6 +107,7 @@ class Binder {
     bind_requested();
     for (const auto& [name, claims] : collect_claims()) bind_best(name, claims);
     join_date_and_time();
+    join_device_and_tile();
     report();
     return std::move(fields_);
   }
@@ -213,10 +218,19 @@ class Binder {
         parse_time(times[0]).kind != Kind::time_of_day) {
       return;
     }
-    date->date_cell = date->cell;
+    date->first_part = date->cell;
     date->cell = time->cell;
     date->heading += " and " + time->heading;
     fields_.erase(time);
+  }
+
+  /// Intel's tiles each have their own counters and power, so each is a device: "0 1".
+  void join_device_and_tile() {
+    const auto device = std::ranges::find(fields_, column::device, &Field::column);
+    const auto tile = find_heading("TileId");
+    if (head_.dialect != Dialect::xpu_smi || device == fields_.end() || !tile) return;
+    device->first_part = std::exchange(device->cell, *tile);
+    used_[*tile] = true;
   }
 
   void report() const {
@@ -227,7 +241,9 @@ class Binder {
     }
     for (std::size_t cell = 0; cell < used_.size(); ++cell) {
       const std::string& heading = head_.headings[cell];
-      if (used_[cell] || (heading.empty() && head_.values(cell).empty())) continue;
+      if (used_[cell] ||
+          (heading.empty() && (head_.dialect != Dialect::table || head_.values(cell).empty())))
+        continue;
       context_.report.add_ignored(heading.empty() ? fmt::format("unnamed column {}", cell + 1)
                                                   : to_utf8(heading));
     }

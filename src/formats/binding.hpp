@@ -26,8 +26,8 @@ struct BoundField : Field {
   using Field::Field;
 
   std::size_t cell = 0;
-  /// For a time of day whose date stands in a column of its own.
-  std::optional<std::size_t> date_cell{};
+  /// A cell that goes before `cell`, with a space between, as a date does before a time of day.
+  std::optional<std::size_t> first_part{};
 };
 
 /// Chooses the cell that each column of the sample table comes from, and reports the headings that

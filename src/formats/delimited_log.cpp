@@ -20,6 +20,8 @@ std::string_view format_name(Dialect dialect, bool has_own_names) {
   switch (dialect) {
     case Dialect::nvidia_smi:
       return "nvidia-smi CSV";
+    case Dialect::nvidia_smi_dmon:
+      return "nvidia-smi dmon";
     case Dialect::amd_smi_metric:
     case Dialect::amd_smi_monitor:
       return "amd-smi CSV";
@@ -48,7 +50,7 @@ class DelimitedLog : public LogParser {
   }
 
   std::vector<std::string> columns() const override { return decoder_.columns(); }
-  bool is_steady() const override { return header_.dialect != Dialect::table; }
+  LogTraits traits() const override { return {.steady = header_.dialect != Dialect::table}; }
 
   bool next(Samples& batch) override {
     decoder_.start(batch);
@@ -109,8 +111,7 @@ class DelimitedLog : public LogParser {
   }
 
   void read_record(std::string_view line) {
-    const bool commented = line.starts_with('#');
-    if (commented && !starts_with_cell(line)) return report_->count(comments);
+    if (line.starts_with('#') && !starts_with_cell(line)) return read_comment(line);
     split_record(line);
     const Cells& cells = splitter_.cells();
     if (std::ranges::all_of(cells, is_empty)) {
@@ -121,6 +122,12 @@ class DelimitedLog : public LogParser {
       refuse_other_header();
       decoder_.add(cells);
     }
+  }
+
+  void read_comment(std::string_view line) {
+    if (header_.dialect != Dialect::nvidia_smi_dmon) return report_->count(comments);
+    splitter_.split(line.substr(1));
+    if (!fit_cells() || !is_header()) refuse_other_header();
   }
 
   /// Whether a line that starts with # is a row all the same, as with "#N/A" or a run "#3".

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "formats/dcgm_dmon.hpp"
 #include "formats/delimited_log.hpp"
+#include "formats/exporter_text.hpp"
 
 namespace wattbridge {
 namespace {
@@ -15,6 +17,10 @@ Error unknown_format(LineReader& lines) {
     if (text.find('\0') != std::string_view::npos) {
       return Error(lines.name() + ": this is not text",
                    "Give a log or a CSV file, plain or gzipped");
+    }
+    if (text.starts_with("Error setting watches")) {
+      return Error(fmt::format("{}: dcgmi dmon failed with {}", lines.name(), in_quotes(text)),
+                   "Run `wattbridge doctor` on that machine to see which fields it has");
     }
     if (text.starts_with('{') || text.starts_with("[{") || text == "[") {
       return Error(lines.name() + ": this is JSON, not a log or a table of samples",
@@ -34,6 +40,8 @@ std::unique_ptr<LogParser> open_log(LineReader lines, ReadContext& context) {
   for (std::size_t ahead = 0; ahead < preview_lines; ++ahead) {
     const auto line = lines.peek(ahead);
     if (!line) break;
+    if (starts_dcgm_dmon(*line)) return open_dcgm_dmon(std::move(lines), ahead, context);
+    if (starts_exporter_text(*line)) return open_exporter_text(std::move(lines), ahead, context);
     if (starts_delimited_log(*line, context.options)) {
       return open_delimited_log(std::move(lines), ahead, context);
     }

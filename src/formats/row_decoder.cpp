@@ -26,7 +26,7 @@ RowDecoder::RowDecoder(const TableHead& head, const LineReader& lines, ReadConte
       texts_.push_back({std::move(field)});
     } else if (field.spec != nullptr && field.spec->role == Role::time) {
       TimeReader reader(context);
-      for (const auto cell : head.values(field.date_cell.value_or(field.cell)))
+      for (const auto cell : head.values(field.first_part.value_or(field.cell)))
         reader.preview(cell);
       times_.push_back({std::move(field), std::move(reader)});
     } else {
@@ -51,7 +51,7 @@ void RowDecoder::learn_decimal_mark(const TableHead& head) {
   for (const TimeSlot& slot : times_) {
     const auto cells = head.values(slot.field.cell);
     if (!cells.empty() && cells[0].find_first_of(":/-") == std::string_view::npos &&
-        !slot.field.date_cell) {
+        !slot.field.first_part) {
       vote(slot.field.cell);
     }
   }
@@ -100,19 +100,21 @@ void RowDecoder::start(Samples& batch) {
   text_bytes_ = 0;
 }
 
+std::string_view RowDecoder::cell_of(const BoundField& field,
+                                     std::span<const std::string_view> cells) {
+  if (!field.first_part) return cells[field.cell];
+  return trim(joined_.assign(cells[*field.first_part]).append(" ").append(cells[field.cell]));
+}
+
 void RowDecoder::add(std::span<const std::string_view> cells) {
   for (TimeSlot& slot : times_) {
-    std::string_view cell = cells[slot.field.cell];
-    if (slot.field.date_cell && !cell.empty()) {
-      cell = date_and_time_.assign(cells[*slot.field.date_cell]).append(" ").append(cell);
-    }
-    slot.out[rows_] = slot.reader.read(slot.field, cell, values_);
+    slot.out[rows_] = slot.reader.read(slot.field, cell_of(slot.field, cells), values_);
   }
   for (NumberSlot& slot : numbers_) {
     slot.out[rows_] = values_.number(slot.field, cells[slot.field.cell]);
   }
   for (TextSlot& slot : texts_) {
-    if (const std::string_view cell = cells[slot.field.cell]; cell != slot.last_cell) {
+    if (const std::string_view cell = cell_of(slot.field, cells); cell != slot.last_cell) {
       slot.last_cell = cell;
       slot.last_code = slot.out->intern(ValueReader::text(cell));
       text_bytes_ += cell.size();

@@ -51,6 +51,7 @@ class RowDecoder {
     std::uint32_t last_code = 0;
   };
 
+  std::string_view cell_of(const BoundField& field, std::span<const std::string_view> cells);
   void learn_decimal_mark(const TableHead& head);
   void remark_on_small_percentages(const TableHead& head) const;
 
@@ -64,7 +65,7 @@ class RowDecoder {
   Samples* batch_ = nullptr;
   std::size_t rows_ = 0;
   std::size_t text_bytes_ = 0;
-  std::string date_and_time_;
+  std::string joined_;
 };
 
 }  // namespace wattbridge

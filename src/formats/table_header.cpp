@@ -37,6 +37,9 @@ Dialect dialect_of(const std::vector<std::string>& headings) {
       has("temperature.gpu memory.used")) {
     return Dialect::nvidia_smi;
   }
+  if (has("gpu") && has("pwr gtemp pclk rxpci fb sm") && has("pwr gtemp mclk txpci bar1 enc")) {
+    return Dialect::nvidia_smi_dmon;
+  }
   if (has("gpu") && has("socket_power gfx_activity umc_activity gfx_0_clk")) {
     return Dialect::amd_smi_metric;
   }
@@ -76,7 +79,9 @@ bool is_unit(std::string_view cell) {
 void take_units_row(LineReader& lines, HeaderGuess& header) {
   auto line = lines.peek(0);
   CellSplitter splitter(header.delimiter);
-  if (!line || !splitter.split(*line) || splitter.cells().size() != header.headings.size()) return;
+  if (!line || line->starts_with('#') || !splitter.split(*line) ||
+      splitter.cells().size() != header.headings.size())
+    return;
   const Cells& cells = splitter.cells();
   std::vector<std::string> headings = header.headings;
   for (std::size_t cell = 0; cell < cells.size(); ++cell) {
@@ -114,7 +119,9 @@ HeaderGuess guess_header(std::string_view line, const ReadOptions& options) {
     for (const auto cell : splitter.cells()) headings.emplace_back(without_formula_guard(cell));
     HeaderGuess guess = score(std::move(headings), delimiter, options);
     // Prose about power is no header.
-    if (delimiter == ' ' && guess.known * 2 <= guess.headings.size()) break;
+    if (delimiter == ' ' && guess.known * 2 <= guess.headings.size() &&
+        guess.dialect != Dialect::nvidia_smi_dmon)
+      break;
     if (guess.known > best.known) best = std::move(guess);
   }
   return best;

@@ -1,0 +1,257 @@
+#include "formats/exporter_text.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "core/columns.hpp"
+#include "core/spelling.hpp"
+#include "core/text.hpp"
+#include "core/timestamp.hpp"
+#include "formats/series_table.hpp"
+#include "formats/table_header.hpp"
+#include "formats/time_reader.hpp"
+
+namespace wattbridge {
+namespace {
+
+constexpr ReadReport::Change broken_lines = {"skipped", "line", "with no metric"};
+constexpr auto npos = std::string_view::npos;
+
+/// NAME{LABELS} VALUE TIME, where labels and time may be absent.
+struct MetricLine {
+  std::string_view name;
+  std::string_view labels;
+  std::string_view value;
+  std::string_view time;
+};
+
+std::optional<MetricLine> split_metric_line(std::string_view line) {
+  const auto in_name = [](char c) { return is_letter(c) || is_digit(c) || c == '_' || c == ':'; };
+  MetricLine parts;
+  parts.name = {line.begin(), std::ranges::find_if_not(line, in_name)};
+  line.remove_prefix(parts.name.size());
+  if (parts.name.empty() || is_digit(parts.name[0])) return std::nullopt;
+  if (line.starts_with('{')) {
+    const std::size_t close = line.rfind('}');
+    if (close == npos) return std::nullopt;
+    parts.labels = line.substr(1, close - 1);
+    line.remove_prefix(close + 1);
+  }
+  if (!line.starts_with(' ') && !line.starts_with('\t')) return std::nullopt;
+  line = trim(line);
+  parts.value = line.substr(0, line.find_first_of(" \t"));
+  parts.time = trim(line.substr(parts.value.size()));
+  if (parts.value.empty() || parts.time.find_first_not_of("0123456789.") != npos) return {};
+  return parts;
+}
+
+std::optional<Labels> parse_labels(std::string_view text) {
+  Labels labels;
+  while (!(text = trim(text)).empty()) {
+    const std::size_t open = text.find("=\"");
+    if (open == npos) return std::nullopt;
+    std::string& value = labels.emplace_back(trim(text.substr(0, open)), "").second;
+    std::size_t at = open + 2;
+    for (; at < text.size() && text[at] != '"'; ++at) {
+      const bool escaped = text[at] == '\\' && at + 1 < text.size();
+      if (escaped) ++at;
+      value += escaped && text[at] == 'n' ? '\n' : text[at];
+    }
+    if (at == text.size()) return std::nullopt;
+    text = trim(text.substr(at + 1));
+    if (!text.empty() && text[0] != ',') return std::nullopt;
+    text.remove_prefix(text.empty() ? 0 : 1);
+  }
+  return labels;
+}
+
+/// The time in a line that a logging loop wrote between two scrapes, as `date` does.
+std::optional<std::string_view> time_between_scrapes(std::string_view line) {
+  line = trim(line.substr(std::min(line.find_first_not_of("#=- "), line.size())));
+  line = line.substr(0, line.find_last_not_of("#=- ") + 1);
+  const auto number = split_number(line, '.');
+  if (number && number->unit.empty() && epoch_exponent(number->value())) return line;
+  const auto kind = parse_time(line).kind;
+  if (kind == ParsedTime::Kind::invalid || kind == ParsedTime::Kind::time_of_day) return {};
+  return line;
+}
+
+struct TextHash : std::hash<std::string_view> {
+  using is_transparent = void;
+};
+template <class Value>
+using ByText = std::unordered_map<std::string, Value, TextHash, std::equal_to<>>;
+
+class ExporterText : public LogParser {
+ public:
+  ExporterText(LineReader lines, ReadContext& context, bool is_page)
+      : lines_(std::move(lines)),
+        context_(&context),
+        values_(context, OnInvalid::as_missing,
+                [this] { return fmt::format("{}:{}", lines_.name(), lines_.line_number()); }),
+        times_(context),
+        is_page_(is_page),
+        first_(read_scrape()),
+        single_(finished_.empty() && table_.empty() && !lines_.peek(0)) {
+    if (first_.empty()) {
+      throw Error(
+          lines_.name() + ": no metric here is a GPU counter or power that wattbridge knows",
+          "Scrape dcgm-exporter or AMD's exporter, or pass --column power_w=METRIC");
+    }
+    // Later scrapes may hold more than the first: profiling metrics start blank, and pods come.
+    columns_ = single_ ? first_.column_names() : series_columns(context.options);
+    if (first_.has(column::timestamp)) columns_.emplace_back(column::timestamp);
+    columns_ = in_table_order(std::move(columns_));
+    context.report.add_input(is_amd_ ? "AMD exporter text" : "dcgm-exporter text");
+  }
+
+  std::vector<std::string> columns() const override { return columns_; }
+  LogTraits traits() const override { return {.steady = !single_, .batch_is_scrape = true}; }
+
+  bool next(Samples& batch) override {
+    batch = first_.empty() ? read_scrape() : std::exchange(first_, {});
+    return !batch.empty();
+  }
+
+ private:
+  struct Family {
+    std::optional<Metric> metric;
+    bool announced = false;        ///< By a TYPE line of this scrape.
+    std::vector<bool> has_series;  ///< By the number of the series' label text.
+  };
+  struct Series {
+    std::size_t number;
+    std::size_t identity;
+  };
+
+  Samples read_scrape() {
+    std::string_view line;
+    while (finished_.empty() && lines_.next(line)) read_line(trim(line));
+    if (finished_.empty()) finish_scrape();
+    return std::exchange(finished_, {});
+  }
+
+  void finish_scrape() {
+    if (table_.empty()) return;
+    finished_ = table_.take(context_->report);
+    families_.clear();
+    series_.clear();
+    scrape_time_ = missing;
+  }
+
+  Family& family_of(std::string_view name) {
+    if (const auto found = families_.find(name); found != families_.end()) return found->second;
+    constexpr std::size_t max_metrics = 50'000;
+    if (families_.size() == max_metrics || name.size() > 1000) {
+      throw lines_.error("too many metrics, or too long a name, for a GPU exporter");
+    }
+    Family& family = families_[std::string(name)];
+    family.metric = find_metric(name, {}, context_->options);
+    if (!family.metric && !needs_labels(name)) context_->report.add_ignored(name);
+    return family;
+  }
+
+  void read_line(std::string_view line) {
+    if (line.empty() || line.starts_with("# HELP ")) return;
+    if (line.starts_with("# TYPE ")) return announce(line.substr(7, line.find(' ', 7) - 7));
+    if (is_page_ && lines_.was_cut_short()) reject("the page ends in mid-line");
+    if (const auto parts = split_metric_line(line)) return read_point(*parts);
+    if (const auto time = time_between_scrapes(line)) {
+      finish_scrape();
+      scrape_time_ = times_.read(time_field_, *time, values_);
+    } else if (!line.starts_with('#')) {
+      reject(in_quotes(line) + " is no metric");
+    }
+  }
+
+  void announce(std::string_view name) {
+    if (!is_page_ && family_of(name).announced) finish_scrape();
+    family_of(name).announced = true;
+  }
+
+  void reject(const std::string& cause) {
+    if (is_page_) throw lines_.error(cause, "Check that the address is an exporter's /metrics");
+    const Error error = lines_.error(cause, "Remove the line, or pass --on-invalid missing");
+    if (values_.is_strict()) throw Error(error);
+    context_->report.count(broken_lines);
+    context_->report.add_example(broken_lines, std::string(error.cause()));
+  }
+
+  const Series* series_of(std::string_view text) {
+    if (const auto found = series_.find(text); found != series_.end()) return &found->second;
+    const auto labels = parse_labels(text);
+    if (!labels) return nullptr;
+    if (series_.size() == max_scrape_rows) throw lines_.error("too many series for one scrape");
+    const Series series = {series_.size(), table_.add_identity(identify_series(*labels, false))};
+    return &series_.emplace(text, series).first->second;
+  }
+
+  void read_point(const MetricLine& parts) {
+    Family& family = family_of(parts.name);
+    if (needs_labels(parts.name)) {
+      const Labels labels = parse_labels(parts.labels).value_or(Labels());
+      family.metric = find_metric(parts.name, labels, context_->options);
+    }
+    if (!family.metric) return;
+    const Series* series = series_of(parts.labels);
+    if (series == nullptr) return reject("the labels are malformed");
+
+    // Where grep took the TYPE lines out, only a series that recurs shows the next scrape.
+    if (parts.time.empty() && !is_page_ && !family.announced) {
+      family.has_series.resize(std::max(family.has_series.size(), series->number + 1));
+      if (family.has_series[series->number]) {
+        finish_scrape();
+        return read_point(parts);
+      }
+      family.has_series[series->number] = true;
+    }
+    is_amd_ = family.metric->is_amd;
+    const double time =
+        parts.time.empty() ? scrape_time_ : times_.read(time_field_, parts.time, values_);
+    table_.add_point(series->identity, time, *family.metric, parts.value, values_);
+  }
+
+  LineReader lines_;
+  ReadContext* context_;
+  ValueReader values_;
+  TimeReader times_;
+  Field time_field_{column::timestamp, column::timestamp};
+  bool is_page_;
+  bool is_amd_ = false;
+  SeriesTable table_;
+  ByText<Family> families_;
+  ByText<Series> series_;
+  double scrape_time_ = missing;
+  Samples finished_;
+  Samples first_;
+  bool single_;
+  std::vector<std::string> columns_;
+};
+
+}  // namespace
+
+bool starts_exporter_text(std::string_view line) {
+  line = trim(line);
+  if (line.starts_with("# HELP ") || line.starts_with("# TYPE ")) return true;
+  const auto parts = split_metric_line(line);
+  if (!parts || !split_number(parts->value, '.')) return false;
+  return !parts->labels.empty() || find_metric(parts->name, {}, {});
+}
+
+std::unique_ptr<LogParser> open_exporter_text(LineReader lines, std::size_t ahead,
+                                              ReadContext& context) {
+  while (ahead > 0 && trim(*lines.peek(ahead - 1)).empty()) --ahead;
+  if (ahead > 0 && time_between_scrapes(*lines.peek(ahead - 1))) --ahead;
+  skip_title(lines, ahead, context.report);
+  return std::make_unique<ExporterText>(std::move(lines), context, false);
+}
+
+Samples parse_exporter_page(LineReader lines, ReadContext& context) {
+  Samples rows;
+  ExporterText(std::move(lines), context, true).next(rows);
+  return rows;
+}
+
+}  // namespace wattbridge

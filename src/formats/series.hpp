@@ -1,0 +1,60 @@
+#pragma once
+
+// What the metrics and labels of dcgm-exporter and AMD's exporter mean.
+
+#include <array>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "formats/value_reader.hpp"
+
+namespace wattbridge {
+
+using Labels = std::vector<std::pair<std::string, std::string>>;
+
+/// The columns of a `SeriesIdentity`: first where, then what ran there.
+inline constexpr std::array identity_columns = {
+    column::host,          column::device, column::device_uuid,    column::gpu, column::slice,
+    column::slice_profile, column::job,    column::kube_namespace, column::pod, column::container};
+
+struct SeriesIdentity {
+  std::array<std::string, identity_columns.size()> cells{};
+  /// Of an AMD board and one of its partitions.
+  std::string serial{};
+  std::string partition{};
+
+  std::string& operator[](std::string_view name);
+  const std::string& operator[](std::string_view name) const;
+  /// Whether both are the same board or slice, whatever runs on it.
+  bool same_place(const SeriesIdentity& other) const;
+  auto operator<=>(const SeriesIdentity&) const = default;
+};
+
+/// Prometheus renames an exporter's `pod` to `exported_pod` where the scrape target has one too.
+bool has_exported_labels(const Labels& labels);
+
+/// With `only_exported`, plain `pod`, `namespace` and `container` are the exporter's own.
+SeriesIdentity identify_series(const Labels& labels, bool only_exported);
+
+struct Metric {
+  Field field;
+  int rank = 0;  ///< Of two metrics for one column, the lower wins.
+  bool is_amd = false;
+};
+
+/// AMD's exporter has one metric for all clocks, which a label tells apart.
+bool needs_labels(std::string_view metric_name);
+
+/// The column that a metric stands for. `labels` matter only where `needs_labels`.
+std::optional<Metric> find_metric(std::string_view name, const Labels& labels,
+                                  const ReadOptions& options);
+
+/// The names of all the metrics that `find_metric` knows by default, as a regular expression.
+std::string known_metrics_pattern();
+
+/// Every column that an exporter's series can fill, but for time.
+std::vector<std::string> series_columns(const ReadOptions& options);
+
+}  // namespace wattbridge

@@ -1,0 +1,160 @@
+#include "formats/series_table.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include "core/spelling.hpp"
+#include "core/text.hpp"
+
+namespace wattbridge {
+namespace {
+
+constexpr ReadReport::Change shared_rows = {
+    "left", "row", "without power, since another pod's row of that device has it"};
+
+std::int64_t microseconds(double time) { return is_missing(time) ? -1 : std::llround(time * 1e6); }
+
+bool is_whole_device(std::string_view name) {
+  return name == column::power || name == column::energy;
+}
+
+/// Gives the rows of one device the values that only some of them have.
+void share(std::span<double> values, bool first_only) {
+  const auto found = std::ranges::find_if_not(values, is_missing);
+  if (found == values.end()) return;
+  const double value = *found;
+  if (first_only) {
+    std::ranges::fill(values, missing);
+    values.front() = value;
+  } else {
+    std::ranges::replace_if(values, is_missing, value);
+  }
+}
+
+}  // namespace
+
+std::size_t SeriesTable::add_identity(SeriesIdentity identity) {
+  const auto [entry, added] = identity_numbers_.try_emplace(identity, identities_.size());
+  if (added) identities_.push_back(std::move(identity));
+  return entry->second;
+}
+
+void SeriesTable::add_point(std::size_t identity, double time, const Metric& metric,
+                            std::string_view cell, ValueReader& values) {
+  const auto [entry, added] =
+      row_numbers_.try_emplace({identity, microseconds(time)}, rows_.size());
+  if (added) rows_.push_back({identity, time});
+  if (rows_.size() > max_scrape_rows) {
+    throw values.error(fmt::format("one scrape has more than {}", count_of(max_scrape_rows, "row")),
+                       "Split it by host, or by time");
+  }
+  Column& target = columns_[metric.field.column];
+  target.values.resize(rows_.size(), missing);
+  target.ranks.resize(rows_.size());
+  // AMD's exporter gives 0 for what a board or a partition does not measure.
+  if (metric.is_amd && cell == "0" &&
+      (metric.field.min > 0 || is_whole_device(metric.field.column))) {
+    return;
+  }
+  const double value = values.number(metric.field, cell);
+  const std::size_t row = entry->second;
+  if (is_missing(value) || (!is_missing(target.values[row]) && target.ranks[row] <= metric.rank)) {
+    return;
+  }
+  target.values[row] = value;
+  target.ranks[row] = metric.rank;
+}
+
+/// The partitions of an AMD board become equal slices of the first one's device.
+void SeriesTable::mark_partitions() {
+  using Partitions = std::multimap<std::string, SeriesIdentity*>;
+  std::map<std::pair<std::string, std::string>, Partitions> boards;
+  for (SeriesIdentity& identity : identities_) {
+    if (!is_digits(identity.partition)) continue;
+    const std::string& board = identity.serial.empty() ? identity[column::device] : identity.serial;
+    boards[{identity[column::host], board}].emplace(identity.partition, &identity);
+  }
+  for (const auto& [board, partitions] : boards) {
+    std::size_t count = 0;
+    for (auto at = partitions.begin(); at != partitions.end(); ++count) {
+      at = partitions.upper_bound(at->first);
+    }
+    if (count == 1 && partitions.begin()->first == "0") continue;
+    const SeriesIdentity first = *partitions.begin()->second;
+    for (const auto& [partition, identity] : partitions) {
+      for (const auto name : {column::device, column::device_uuid}) (*identity)[name] = first[name];
+      (*identity)[column::slice] = partition;
+      (*identity)[column::slice_profile] = fmt::format("1/{}", count);
+    }
+  }
+}
+
+std::vector<std::size_t> SeriesTable::sorted_rows() const {
+  // Shorter texts first, so that device 2 comes before device 10.
+  const auto before = [](const std::string& a, const std::string& b) {
+    return a.size() != b.size() ? a.size() < b.size() : a < b;
+  };
+  std::vector<std::size_t> by_place(identities_.size());
+  std::iota(by_place.begin(), by_place.end(), 0);
+  std::ranges::stable_sort(by_place, [&](std::size_t a, std::size_t b) {
+    return std::ranges::lexicographical_compare(identities_[a].cells, identities_[b].cells, before);
+  });
+  std::vector<std::size_t> place(by_place.size());
+  for (std::size_t k = 0; k < by_place.size(); ++k) place[by_place[k]] = k;
+
+  std::vector<std::size_t> order(rows_.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::size_t row) {
+    return std::pair(microseconds(rows_[row].time), place[rows_[row].identity]);
+  });
+  return order;
+}
+
+void SeriesTable::share_between_pods(Samples& samples, const std::vector<std::size_t>& order,
+                                     ReadReport& report) const {
+  for (std::size_t begin = 0, end = 1; begin < order.size(); begin = end++) {
+    const Row& first = rows_[order[begin]];
+    while (end < order.size() && microseconds(rows_[order[end]].time) == microseconds(first.time) &&
+           identities_[rows_[order[end]].identity].same_place(identities_[first.identity])) {
+      ++end;
+    }
+    if (end - begin == 1) continue;
+    report.count(shared_rows, {}, end - begin - 1);
+    for (const auto& [name, values] : columns_) {
+      share(samples.add_numbers(name).subspan(begin, end - begin), is_whole_device(name));
+    }
+  }
+}
+
+Samples SeriesTable::take(ReadReport& report) {
+  mark_partitions();
+  const std::vector<std::size_t> order = sorted_rows();
+  Samples samples(order.size());
+  if (std::ranges::any_of(rows_, [](const Row& row) { return !is_missing(row.time); })) {
+    const auto times = samples.add_numbers(column::timestamp);
+    for (std::size_t i = 0; i < order.size(); ++i) times[i] = rows_[order[i]].time;
+  }
+  for (std::size_t k = 0; k < identity_columns.size(); ++k) {
+    const auto is_blank = [&](const SeriesIdentity& entry) { return entry.cells[k].empty(); };
+    if (std::ranges::all_of(identities_, is_blank)) continue;
+    TextColumn& text = samples.add_text(identity_columns[k]);
+    std::vector<std::uint32_t> codes;
+    codes.reserve(identities_.size());
+    for (const SeriesIdentity& entry : identities_) codes.push_back(text.intern(entry.cells[k]));
+    for (std::size_t i = 0; i < order.size(); ++i)
+      text.set_code(i, codes[rows_[order[i]].identity]);
+  }
+  for (auto& [name, source] : columns_) {
+    source.values.resize(rows_.size(), missing);
+    const auto values = samples.add_numbers(name);
+    for (std::size_t i = 0; i < order.size(); ++i) values[i] = source.values[order[i]];
+  }
+  share_between_pods(samples, order, report);
+  *this = {};
+  return samples;
+}
+
+}  // namespace wattbridge

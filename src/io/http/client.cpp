@@ -1,0 +1,153 @@
+#include "io/http/client.hpp"
+
+#include <array>
+#include <cmath>
+#include <memory>
+
+#include <curl/curl.h>
+#include <fmt/core.h>
+
+#include "core/duration.hpp"
+#include "core/spelling.hpp"
+#include "core/text.hpp"
+
+namespace wattbridge {
+namespace {
+
+struct Transfer {
+  const HttpOptions* options;
+  HttpReply reply{};
+  bool too_large = false;
+};
+
+/// Counts bytes after they are unzipped, so that a small reply cannot swell past the limit.
+std::size_t on_bytes(char* bytes, std::size_t /*one*/, std::size_t size, void* user) noexcept {
+  auto& transfer = *static_cast<Transfer*>(user);
+  transfer.too_large = transfer.reply.body.size() + size > transfer.options->max_bytes;
+  if (transfer.too_large) return 0;
+  transfer.reply.body.append(bytes, size);
+  return size;
+}
+
+int on_progress(void* user, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
+  const auto& cancelled = static_cast<Transfer*>(user)->options->cancelled;
+  return cancelled && cancelled() ? 1 : 0;
+}
+
+HttpError failure(CURLcode code, std::string_view detail, const std::string& url,
+                  const Transfer& transfer) {
+  using Kind = HttpError::Kind;
+  const std::string where = display_url(url);
+  if (transfer.too_large || code == CURLE_FILESIZE_EXCEEDED) {
+    return {Kind::too_large,
+            fmt::format("{}: the reply is larger than the limit of {:.3g} MiB", where,
+                        static_cast<double>(transfer.options->max_bytes) / (1U << 20U)),
+            "Ask for fewer GPUs or metrics"};
+  }
+  const std::string cause =
+      fmt::format("{}: {}", where, printable(detail.empty() ? curl_easy_strerror(code) : detail));
+  switch (code) {
+    case CURLE_OPERATION_TIMEDOUT:
+      return {
+          Kind::transient,
+          fmt::format("{}: no reply in {}", where, format_duration(transfer.options->timeout_s)),
+          "Check that the server is up and can be reached"};
+    case CURLE_PEER_FAILED_VERIFICATION:
+    case CURLE_SSL_CACERT_BADFILE:
+      return {Kind::permanent, cause,
+              "Give the certificate of the server's authority with --ca-file"};
+    case CURLE_URL_MALFORMAT:
+    case CURLE_UNSUPPORTED_PROTOCOL:
+    case CURLE_COULDNT_RESOLVE_HOST:
+    case CURLE_ABORTED_BY_CALLBACK:
+      return {Kind::permanent, cause, "Check the address, which looks like http://HOST:PORT"};
+    default:
+      return {Kind::transient, cause, "Check the address, and that the server is up"};
+  }
+}
+
+bool is_loopback(std::string_view url) {
+  const std::string shown = display_url(url);
+  const std::string_view host = std::string_view(shown).substr(shown.find("//") + 2);
+  return host.starts_with("[::1]") ||
+         word_index("127.0.0.1 localhost", host.substr(0, host.find_first_of(":/")));
+}
+
+}  // namespace
+
+HttpReply http_get(const std::string& url, const HttpOptions& options) {
+  if (!is_http_url(url)) {
+    throw HttpError(HttpError::Kind::permanent, in_quotes(display_url(url)) + " is no HTTP address",
+                    "Write it like http://HOST:PORT");
+  }
+  static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
+  const std::unique_ptr<CURL, void (*)(CURL*)> owner(curl_easy_init(), curl_easy_cleanup);
+  if (started != CURLE_OK || !owner) throw Error("libcurl could not start");
+  CURL* curl = owner.get();
+
+  Transfer transfer = {&options};
+  std::array<char, CURL_ERROR_SIZE> detail{};
+  curl_easy_setopt(curl, CURLOPT_URL, url.c_str());
+  curl_easy_setopt(curl, CURLOPT_USERAGENT, "wattbridge");
+  curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "gzip");
+  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, std::max(1L, std::lround(options.timeout_s * 1000)));
+  curl_easy_setopt(curl, CURLOPT_MAXFILESIZE_LARGE, static_cast<curl_off_t>(options.max_bytes));
+  curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, detail.data());
+  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_bytes);
+  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &transfer);
+  curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
+  curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &transfer);
+  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+  // A proxy's loopback is not ours.
+  if (is_loopback(url)) curl_easy_setopt(curl, CURLOPT_PROXY, "");
+  if (!options.ca_file.empty()) curl_easy_setopt(curl, CURLOPT_CAINFO, options.ca_file.c_str());
+  if (!options.bearer_token.empty()) {
+    curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+    curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, options.bearer_token.c_str());
+  }
+
+  const CURLcode code = curl_easy_perform(curl);
+  if (code != CURLE_OK) throw failure(code, detail.data(), url, transfer);
+  long status = 0;
+  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+  transfer.reply.status = static_cast<int>(status);
+  return std::move(transfer.reply);
+}
+
+std::string http_get_body(const std::string& url, const HttpOptions& options) {
+  HttpReply reply = http_get(url, options);
+  if (reply.status == 200) return std::move(reply.body);
+  throw HttpError(
+      reply.status >= 500 ? HttpError::Kind::transient : HttpError::Kind::permanent,
+      fmt::format("{}: the server answered with status {}", display_url(url), reply.status),
+      "Check the address; an exporter's ends in /metrics");
+}
+
+bool is_http_url(std::string_view text) {
+  return text.starts_with("http://") || text.starts_with("https://");
+}
+
+std::string display_url(std::string_view url) {
+  std::string shown(url.substr(0, url.find('?')));
+  if (const std::size_t scheme = shown.find("://"); scheme != std::string::npos) {
+    const std::size_t host = scheme + 3;
+    const std::size_t at = shown.rfind('@', shown.find('/', host));
+    if (at != std::string::npos && at >= host) shown.erase(host, at + 1 - host);
+  }
+  return printable(shown);
+}
+
+std::string url_encode(std::string_view text) {
+  std::string encoded;
+  for (const char c : text) {
+    if (is_letter(c) || is_digit(c) || c == '_' || c == '.' || c == '-') {
+      encoded += c;
+    } else {
+      encoded += fmt::format("%{:02X}", static_cast<unsigned char>(c));
+    }
+  }
+  return encoded;
+}
+
+}  // namespace wattbridge

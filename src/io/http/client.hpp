@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "wattbridge/error.hpp"
+
+namespace wattbridge {
+
+inline constexpr std::size_t default_reply_limit = std::size_t{64} << 20U;
+
+struct HttpOptions {
+  double timeout_s = 30;  ///< For the whole exchange.
+  std::size_t max_bytes = default_reply_limit;
+  std::string bearer_token{};
+  std::string ca_file{};  ///< Certificates to trust instead of the system's.
+  /// Asked about once a second, and more often while bytes flow; true ends the request.
+  std::function<bool()> cancelled{};
+};
+
+struct HttpReply {
+  int status = 0;
+  std::string body{};
+};
+
+/// No whole reply came.
+class HttpError : public Error {
+ public:
+  enum class Kind { transient, too_large, permanent };
+
+  HttpError(Kind kind, std::string_view cause, std::string_view hint)
+      : Error(cause, hint), kind_(kind) {}
+  Kind kind() const { return kind_; }
+
+ private:
+  Kind kind_;
+};
+
+/// One GET over HTTP or HTTPS, whatever status it gives. Redirects are not followed, so a token
+/// goes nowhere but to `url`. Any thread may call it.
+HttpReply http_get(const std::string& url, const HttpOptions& options = {});
+
+/// The body of a GET that must give status 200.
+std::string http_get_body(const std::string& url, const HttpOptions& options = {});
+
+bool is_http_url(std::string_view text);
+/// `url` for a message: without its password and query.
+std::string display_url(std::string_view url);
+/// `text` as a value in a query string.
+std::string url_encode(std::string_view text);
+
+}  // namespace wattbridge

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/read_report.hpp"
+#include "signal/dropouts.hpp"
+
+namespace wattbridge {
+
+/// Turns the pages of one exporter into clean samples, scrape after scrape.
+class ScrapeReader {
+ public:
+  /// `origin` starts every error, and is usually the exporter's address.
+  explicit ScrapeReader(std::string origin, ReadOptions options = {});
+
+  /// A row for each board, slice and pod, with no time unless the page has one. Pods that share a
+  /// device each have a row, and the first has the power. Throws if the page is garbled, is cut in
+  /// mid-line, or has no known metric.
+  Samples read(std::string page);
+
+  /// What was ignored and changed in all pages so far.
+  std::vector<std::string> notes() const { return context_.report.notes(); }
+
+ private:
+  std::string origin_;
+  ReadContext context_;
+  DropoutCleaner cleaner_;
+};
+
+}  // namespace wattbridge

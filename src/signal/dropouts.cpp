@@ -1,0 +1,86 @@
+#include "signal/dropouts.hpp"
+
+#include <array>
+
+#include "wattbridge/schema.hpp"
+
+namespace wattbridge {
+namespace {
+
+constexpr ReadReport::Change dropouts = {"read", "zero",
+                                         "as missing, since the GPU was plainly busy"};
+
+// The first four share a profiling pass, the first seven come from the SMs.
+constexpr auto counters = std::to_array<std::string_view>(
+    {"sm_active", "sm_occupancy", "tensor_active", "fp32_active", "fp64_active", "fp16_active",
+     "int_active", "gr_active", "dram_active"});
+constexpr std::size_t sm = 0;
+constexpr std::size_t gr = 7;
+constexpr std::size_t dram = 8;
+constexpr unsigned same_pass = 0b1111;
+constexpr unsigned from_sms = 0b1111111;
+constexpr unsigned all_counters = (1U << counters.size()) - 1;
+
+/// `gpu_util` looks back by up to a second, so it stays high for that long after work ends.
+constexpr double util_memory_s = 0.9;
+
+using Row = std::array<double, counters.size()>;
+
+unsigned active_in(const Row& row) {
+  unsigned bits = 0;
+  for (std::size_t k = 0; k < row.size(); ++k) bits |= row[k] > 0 ? 1U << k : 0U;
+  return bits;
+}
+
+bool sms_must_be_active(const Row& row, double gpu_util, const DropoutCleaner::History& history) {
+  // One SM of 132, for a tenth of the time, already shows in three decimals.
+  if (row[gr] >= 0.1) return true;
+  if (history.sm_active >= 0.005 && row[gr] > 0 && row[gr] >= history.gr_active / 2) return true;
+  // Either alone may be a copy or an echo of earlier work.
+  return is_missing(row[gr]) && gpu_util >= 50 && row[dram] >= 0.05;
+}
+
+/// The counters whose zeros in this row are not to be believed.
+unsigned suspects(const Row& row, double gpu_util, double time, DropoutCleaner::History& history) {
+  const unsigned active = active_in(row);
+  const bool looks_stuck = gpu_util >= 90 && (row[gr] == 0 || row[sm] == 0) &&
+                           (active & ~(1U << dram)) == 0 && !(row[dram] >= 0.05);
+  if (looks_stuck) {
+    const double since = time - history.agreed_at;
+    return since >= 0 && since < util_memory_s ? 0 : all_counters;
+  }
+  history.agreed_at = time;
+  if (row[sm] > 0) history = {row[gr], row[sm], active, time};
+  if (row[sm] != 0 || !sms_must_be_active(row, gpu_util, history)) return 0;
+  return same_pass | (history.active_counters & from_sms);
+}
+
+}  // namespace
+
+void DropoutCleaner::clean(Samples& batch, ReadReport& report) {
+  std::array<std::span<double>, counters.size()> columns;
+  for (std::size_t k = 0; k < counters.size(); ++k) {
+    if (batch.has(counters[k])) columns[k] = batch.add_numbers(counters[k]);
+  }
+  if (columns[sm].empty() && columns[gr].empty()) return;
+  const auto utils = batch.numbers("gpu_util");
+  const auto places = tracker_.place(batch);
+  const std::vector<double> times = row_times(batch);
+
+  std::array<std::size_t, counters.size()> cleared{};
+  for (std::size_t i = 0; i < batch.size(); ++i) {
+    Row row;
+    for (std::size_t k = 0; k < row.size(); ++k)
+      row[k] = columns[k].empty() ? missing : columns[k][i];
+    const unsigned suspect = suspects(row, utils.empty() ? missing : utils[i], times[i],
+                                      SeriesTracker::state_of(histories_, places[i]));
+    for (std::size_t k = 0; (suspect >> k) != 0; ++k) {
+      if (((suspect >> k) & 1U) == 0 || row[k] != 0) continue;
+      columns[k][i] = missing;
+      ++cleared[k];
+    }
+  }
+  for (std::size_t k = 0; k < counters.size(); ++k) report.count(dropouts, counters[k], cleared[k]);
+}
+
+}  // namespace wattbridge

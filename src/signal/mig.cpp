@@ -1,0 +1,263 @@
+#include "signal/mig.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "core/spelling.hpp"
+#include "core/text.hpp"
+#include "signal/series_tracker.hpp"
+#include "signal/stage.hpp"
+#include "wattbridge/gpu.hpp"
+#include "wattbridge/schema.hpp"
+
+namespace wattbridge {
+namespace {
+
+constexpr ReadReport::Change rebuilt_boards = {"rebuilt", "board row", "from slices"};
+constexpr ReadReport::Change moved_copies = {"moved", "power reading",
+                                             "from slices to their board, to count it once"};
+
+/// The number in the part of a profile that ends in `suffix`: 20 for "gb" in "3g.20gb+me".
+double profile_number(std::string_view profile, std::string_view suffix) {
+  for (const std::string_view part : split(profile.substr(0, profile.find_first_of("+-")), '.')) {
+    int number = 0;
+    const char* end = std::from_chars(part.begin(), part.end(), number).ptr;
+    if (number > 0 && std::string_view(end, part.end()) == suffix) return number;
+  }
+  return missing;
+}
+
+struct Board {
+  std::vector<std::size_t> own_rows;
+  std::vector<std::size_t> slice_rows;
+};
+
+std::string key_of(const Samples& samples, std::size_t row,
+                   std::initializer_list<std::string_view> names) {
+  std::string key;
+  for (const std::string_view name : names) (key += samples.text_at(name, row)) += '\0';
+  return key;
+}
+
+std::vector<Board> group_by_board(const Samples& samples, bool by_time) {
+  const std::vector<double> times =
+      by_time ? row_times(samples) : std::vector(samples.size(), missing);
+  std::map<std::pair<double, std::string>, std::size_t> numbers;
+  std::vector<Board> boards;
+  for (std::size_t row = 0; row < samples.size(); ++row) {
+    const std::string key =
+        key_of(samples, row, {column::run, column::host, column::device, column::device_uuid});
+    const auto [entry, added] =
+        numbers.try_emplace({is_missing(times[row]) ? -1 : times[row], key}, boards.size());
+    if (added) boards.emplace_back();
+    Board& board = boards[entry->second];
+    (samples.text_at(column::slice, row).empty() ? board.own_rows : board.slice_rows)
+        .push_back(row);
+  }
+  return boards;
+}
+
+/// Exact where all the copies agree, as a sum divided by their number is not.
+double mean_of_copies(std::span<const double> values, std::span<const std::size_t> rows) {
+  double mean = missing;
+  double count = 0;
+  for (const std::size_t row : rows) {
+    if (is_missing(values[row])) continue;
+    mean = ++count == 1 ? values[row] : mean + (values[row] - mean) / count;
+  }
+  return mean;
+}
+
+class Rebuilder {
+ public:
+  Rebuilder(Samples& samples, ReadReport& report)
+      : samples_(samples), report_(report), names_(samples.column_names()) {}
+
+  /// Adds the board's rows to `order`, its own first.
+  void rebuild(Board& board, std::vector<std::size_t>& order) {
+    if (!board.slice_rows.empty()) {
+      if (board.own_rows.empty()) board.own_rows.push_back(add_row(board.slice_rows));
+      fill(board.own_rows[0], board.slice_rows);
+    }
+    order.insert(order.end(), board.own_rows.begin(), board.own_rows.end());
+    order.insert(order.end(), board.slice_rows.begin(), board.slice_rows.end());
+  }
+
+ private:
+  std::size_t add_row(std::span<const std::size_t> slices) {
+    const std::size_t row = samples_.size();
+    samples_.resize(row + 1);
+    for (const auto name : {column::host, column::gpu, column::device, column::device_uuid,
+                            column::run, column::workload}) {
+      if (!samples_.has(name)) continue;
+      TextColumn& text = samples_.add_text(name);
+      const std::uint32_t code = text.codes()[slices[0]];
+      const auto agrees = [&](std::size_t slice) { return text.codes()[slice] == code; };
+      if (std::ranges::all_of(slices, agrees)) text.set_code(row, code);
+    }
+    report_.count(rebuilt_boards);
+    return row;
+  }
+
+  /// One row for each slice, of which pods that share it have several.
+  std::map<std::string_view, std::pair<std::size_t, SliceSize>> distinct(
+      std::span<const std::size_t> slices) {
+    std::map<std::string_view, std::pair<std::size_t, SliceSize>> found;
+    for (const std::size_t row : slices) {
+      const auto [entry, added] =
+          sizes_.try_emplace(key_of(samples_, row, {column::gpu, column::slice_profile}));
+      if (added) {
+        entry->second = slice_size(samples_.text_at(column::gpu, row),
+                                   samples_.text_at(column::slice_profile, row));
+      }
+      found.try_emplace(samples_.text_at(column::slice, row), row, entry->second);
+    }
+    return found;
+  }
+
+  void fill(std::size_t board, std::span<const std::size_t> slices) {
+    const auto parts = distinct(slices);
+    for (const std::string& name : names_) {
+      const ColumnSpec* spec = find_column(name);
+      if (spec == nullptr || spec->unit == Unit::text) continue;
+      const auto values = samples_.add_numbers(name);
+      double value = 0;
+      if (is_missing(SliceSize{1, 1}.weight(name))) {
+        value = spec->unit == Unit::bit_mask ? values[slices[0]] : mean_of_copies(values, slices);
+      } else {
+        for (const auto& [slice, part] : parts)
+          value += part.second.weight(name) * values[part.first];
+        if (value > spec->max) value = missing;
+      }
+      if (is_missing(values[board])) values[board] = value;
+      if (name == column::power || name == column::energy) clear(values, slices, name);
+    }
+  }
+
+  void clear(std::span<double> values, std::span<const std::size_t> slices, std::string_view name) {
+    for (const std::size_t row : slices) {
+      if (name == column::power && !is_missing(values[row])) report_.count(moved_copies);
+      values[row] = missing;
+    }
+  }
+
+  Samples& samples_;
+  ReadReport& report_;
+  std::vector<std::string> names_;
+  std::map<std::string, SliceSize> sizes_;
+};
+
+void rebuild(Samples& samples, ReadReport& report, bool by_time) {
+  const TextColumn* slices = samples.text(column::slice);
+  if (slices == nullptr || slices->dictionary().size() == 1) return;
+  Rebuilder rebuilder(samples, report);
+  std::vector<std::size_t> order;
+  for (Board& board : group_by_board(samples, by_time)) rebuilder.rebuild(board, order);
+  samples = samples.select(order);
+}
+
+class BoardStage : public Stage {
+ public:
+  BoardStage(std::unique_ptr<SampleReader> source, bool batch_is_scrape, ReadReport& report)
+      : Stage(std::move(source)), batch_is_scrape_(batch_is_scrape), report_(&report) {}
+
+  bool next(Samples& batch) override {
+    if (batch_is_scrape_) {
+      if (!source().next(batch)) return false;
+      rebuild_boards(batch, *report_);
+      return true;
+    }
+    for (bool more = true; more;) {
+      more = source().next(batch);
+      if (more) held_.append(batch);
+      batch = take_samples(!more);
+      if (!batch.empty()) return true;
+    }
+    return false;
+  }
+
+ private:
+  /// A sample ends where the time moves on, or where a board or slice comes round again.
+  Samples take_samples(bool at_end) {
+    const std::vector<double> times = row_times(held_);
+    Samples taken;
+    std::vector<std::size_t> rows;
+
+    std::set<std::string> seen;
+    for (std::size_t row = 0; row < held_.size(); ++row) {
+      std::string key =
+          key_of(held_, row,
+                 {column::run, column::host, column::device, column::device_uuid, column::slice,
+                  column::job, column::kube_namespace, column::pod, column::container});
+      if (!rows.empty() && (seen.contains(key) || rows.size() == max_sample_rows ||
+                            std::abs(times[row] - times[rows[0]]) > same_sample_s)) {
+        add_sample(rows, taken);
+        seen.clear();
+      }
+      seen.insert(std::move(key));
+      rows.push_back(row);
+    }
+    if (at_end && !rows.empty()) add_sample(rows, taken);
+    held_ = held_.select(rows);
+    return taken;
+  }
+
+  void add_sample(std::vector<std::size_t>& rows, Samples& taken) {
+    Samples sample = held_.select(rows);
+    rebuild(sample, *report_, false);
+    taken.append(sample);
+    rows.clear();
+  }
+
+  static constexpr std::size_t max_sample_rows = 100'000;
+  /// The lines of one pass, when each is stamped on its own, differ by a few milliseconds.
+  static constexpr double same_sample_s = 0.5;
+
+  bool batch_is_scrape_;
+  ReadReport* report_;
+  Samples held_;
+};
+
+}  // namespace
+
+double SliceSize::weight(std::string_view counter) const {
+  const ColumnSpec* spec = find_column(counter);
+  if (spec == nullptr) return missing;
+  if (spec->unit == Unit::bytes_per_second || spec->unit == Unit::mebibytes) return 1;
+  if (!spec->is_activity()) return missing;
+  return word_index("dram_active mem_util l2_active", counter) ? memory : compute;
+}
+
+SliceSize slice_size(std::string_view gpu, std::string_view profile) {
+  if (profile.starts_with("1/")) {
+    const double share = 1 / profile_number(profile.substr(2), "");
+    return {share, share};
+  }
+  const double slices = profile_number(profile, "g");
+  const std::string key = name_key(gpu);
+  const bool in_quarters = key.ends_with("a30") || key.find("rtxpro6000") != std::string::npos;
+  const double all_slices = in_quarters ? 4 : 7;
+  if (!(slices <= all_slices)) return {};
+
+  // Memory goes in eighths, and 3g and 7g get one more than their name says.
+  const double parts = in_quarters ? 4 : 8;
+  double memory = slices + (!in_quarters && (slices == 3 || slices == 7) ? 1 : 0);
+  const CatalogueEntry* entry = lookup_gpu(gpu);
+  if (slices == 1 && entry != nullptr && entry->gpu.memory_gb &&
+      std::round(parts * profile_number(profile, "gb") / *entry->gpu.memory_gb) == 2) {
+    memory = 2;
+  }
+  return {slices / all_slices, memory / parts};
+}
+
+void rebuild_boards(Samples& scrapes, ReadReport& report) { rebuild(scrapes, report, true); }
+
+std::unique_ptr<SampleReader> with_rebuilt_boards(std::unique_ptr<SampleReader> source,
+                                                  bool batch_is_scrape, ReadReport& report) {
+  return std::make_unique<BoardStage>(std::move(source), batch_is_scrape, report);
+}
+
+}  // namespace wattbridge
