@@ -1,0 +1,195 @@
+#include "study/trial.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+#include "model/gated/error_model.hpp"
+#include "model/gated/head.hpp"
+#include "model/inputs.hpp"
+#include "model/row_flags.hpp"
+#include "wattbridge/error.hpp"
+#include "wattbridge/fit.hpp"
+
+namespace wattbridge {
+namespace {
+
+constexpr std::size_t fewest_labels = 3;
+constexpr std::size_t fold_count = 5;
+
+void add_to(std::vector<double>& sums, std::span<const double> values) {
+  for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += values[i];
+}
+
+std::vector<double> kept_ratios(const Gpu& target, const Gpu& source, DescriptorSet descriptors) {
+  const Descriptors ratios = log_ratios(target, source);
+  std::vector<double> kept;
+  for (std::size_t k = 0; k < descriptor_count; ++k) {
+    if ((descriptors >> k & 1U) != 0) kept.push_back(ratios[k]);
+  }
+  return kept;
+}
+
+/// The width at which a head with no gate has the nearest number of weights.
+std::size_t ungated_channels(std::size_t inputs, const gated::HeadOptions& head) {
+  const auto weights = [&](std::size_t channels, bool gate) {
+    return gated::Network{inputs, channels, gate, head.descriptors}.weight_count();
+  };
+  const std::size_t per_channel = weights(2, false) - weights(1, false);
+  return (weights(head.channels, true) + per_channel / 2) / per_channel;
+}
+
+/// The floor and the interval that `adapt` gives a gated model.
+Predictions with_interval(std::vector<double> watts, std::vector<double> held_out,
+                          const TrainingSet& draw, const Samples& test) {
+  const double floor_w = std::min(0.5 * std::ranges::min(draw.watts()), 0.1 * draw.gpu.tdp_w);
+  for (double& value : watts) value = std::max(value, floor_w);
+  for (double& value : held_out) value = std::max(value, floor_w);
+  Predictions predictions{.watts = std::move(watts)};
+  if (held_out.empty()) return predictions;
+
+  auto error = gated::ErrorModel::from_held_out(draw.watts(), held_out, draw.groups);
+  error.missing_sd.resize(draw.inputs.size(), 0);
+  const PredictionBuffers out = predictions.buffers(test.size());
+  const auto columns = columns_of(draw.inputs, test);
+  RowFlagger(draw.inputs).flag_rows(columns, out.flags);
+  error.apply(columns, out);
+  return predictions;
+}
+
+DescriptorSet without(Condition one_descriptor) {
+  const auto k =
+      static_cast<unsigned>(one_descriptor) - static_cast<unsigned>(Condition::no_sm_count);
+  return all_descriptors & ~(1U << k);
+}
+
+}  // namespace
+
+Trial::Trial(Arena& arena, std::size_t site, Budget budget, std::size_t repeat)
+    : arena_(arena), index_(site), site_(arena.site(site)), budget_(budget), repeat_(repeat) {}
+
+Predictions Trial::predict(Condition condition) {
+  using enum Condition;
+  switch (condition) {
+    case naive_few:
+      return base_alone(arena_.base_on(index_, draw().labelled, repeat_));
+    case direct_transfer:
+      return base_alone(arena_.base({}, repeat_));
+    case gated:
+      return with_head({});
+    case physical:
+      return adapted_physical(std::vector<std::size_t>{0});
+    case oracle:
+      return base_alone(arena_.base({.sites = {index_}}, repeat_));
+    case no_descriptors:
+      return with_head({.base = {.descriptors = 0}});
+    case no_sm_count:
+    case no_fp32_tflops:
+    case no_bandwidth:
+    case no_base_clock:
+    case no_process:
+      return with_head({.base = {.descriptors = without(condition)}});
+    case ungated:
+      return with_head({.gate = false});
+    case fine_tuning:
+      return fine_tuned();
+    case mlp_base:
+      return with_head({.base = {.mlp = true}});
+    case raw_counters:
+      return with_head({.base = {.encoding = Encoding::raw}});
+    case calibration_peaks:
+      return with_head({.base = {.encoding = Encoding::calibration_peaks}});
+    case scaled_base:
+      return with_head({.scale_base = true});
+    case several_sources:
+      return with_head({.base = {.sites = arena_.usable_kindred(index_)}});
+    case several_sources_no_descriptors:
+      return with_head({.base = {.sites = arena_.usable_kindred(index_), .descriptors = 0}});
+    case physical_several_sources:
+      return adapted_physical(arena_.usable_kindred(index_));
+  }
+  return {};
+}
+
+const TrainingSet& Trial::draw() {
+  if (draw_) return *draw_;
+  const std::size_t available = site_.training.labelled.size();
+  const std::size_t labels = budget_.labels(available);
+  if (labels > available) {
+    throw Gap(fmt::format("The pool of {} has only {}.", site_.name, count_of(available, "label")));
+  }
+  if (labels < fewest_labels) {
+    throw Gap(fmt::format("This share of the pool of {} is under the {} labels that a fit needs.",
+                          site_.name, fewest_labels));
+  }
+  return draw_.emplace(
+      make_training_set(keep_labels(site_.training.pool, labels, arena_.seed(repeat_)),
+                        site_.training.gpu, {.extra_counters = arena_.options().extra_counters}));
+}
+
+std::vector<double> Trial::base_watts(const Base& base, const Samples& rows) const {
+  return base.learned(arena_.features(base, index_, rows));
+}
+
+Predictions Trial::base_alone(const Base& base) const {
+  return {.watts = base_watts(base, site_.test)};
+}
+
+Predictions Trial::fine_tuned() {
+  if (arena_.options().base) throw Gap("Only the built-in trees can be fine-tuned.");
+  const Base& base = arena_.base({}, repeat_);
+  // With squared error, further rounds of boosting are rounds on what the base leaves.
+  Examples residuals{arena_.features(base, index_, draw().labelled), {}};
+  residuals.watts = base.learned(residuals.features);
+  for (std::size_t i = 0; i < residuals.watts.size(); ++i) {
+    residuals.watts[i] = draw().watts()[i] - residuals.watts[i];
+  }
+  const Matrix test = arena_.features(base, index_, site_.test);
+  std::vector<double> watts = base.learned(test);
+  add_to(watts, learn_trees(residuals, arena_.seed(repeat_))(test));
+  return with_interval(std::move(watts), {}, draw(), site_.test);
+}
+
+Predictions Trial::with_head(const GatedRecipe& recipe) {
+  const TrainingSet& labels = draw();
+  const Site& source = arena_.site(0);
+  const Matrix encoded = encode_at(site_, source, recipe.base.encoding, labels.labelled);
+  const Base& base = arena_.base(recipe.base, repeat_);
+  const auto scaled_base = [&](const Samples& rows) {
+    std::vector<double> watts = base_watts(base, rows);
+    if (!recipe.scale_base) return watts;
+    for (double& value : watts) value *= labels.gpu.tdp_w / source.training.gpu.tdp_w;
+    return watts;
+  };
+
+  gated::HeadOptions options{
+      .descriptors = kept_ratios(labels.gpu, source.training.gpu, recipe.base.descriptors),
+      .gated = recipe.gate,
+      .lambda = lambda_,
+      .seed = arena_.seed(repeat_)};
+  if (!recipe.gate) options.channels = ungated_channels(encoded.columns(), options);
+  std::vector<Fold> folds;
+  if (!lambda_) folds = grouped_folds(labels.groups.of_row, fold_count, options.seed);
+  auto [head, held_out] =
+      gated::fit_head(encoded, scaled_base(labels.labelled), labels.watts(), folds, options);
+  lambda_ = head.lambda;
+
+  std::vector<double> watts = scaled_base(site_.test);
+  add_to(watts, head.predict(encode_at(site_, source, recipe.base.encoding, site_.test)));
+  return with_interval(std::move(watts), std::move(held_out), labels, site_.test);
+}
+
+Predictions Trial::adapted_physical(std::span<const std::size_t> sources) {
+  std::vector<Model> models;
+  for (const std::size_t source : sources) models.push_back(arena_.physical_model(source));
+  try {
+    return adapt(models, draw().pool, site_.training.gpu,
+                 {.seed = arena_.seed(repeat_), .extra_counters = arena_.options().extra_counters})
+        .model.predict(site_.test);
+  } catch (const Error& error) {
+    throw Gap(fmt::format("No model of {}: {}.", site_.name, error.cause()));
+  }
+}
+
+}  // namespace wattbridge
