@@ -4,6 +4,9 @@
 #include "cli/console.hpp"
 #include "cli/model_options.hpp"
 #include "cli/read_options.hpp"
+#include "io/output.hpp"
+#include "wattbridge/error.hpp"
+#include "wattbridge/report.hpp"
 
 namespace wattbridge::cli {
 namespace {
@@ -14,19 +17,27 @@ class EvaluateCommand : public Command {
     return {.name = "evaluate",
             .summary = "Compare a model's predictions with measured power",
             .details = "For a fair figure, use workloads that the model was not fitted on.",
-            .example = "wattbridge evaluate a100-model.json held-out.csv"};
+            .example =
+                "wattbridge evaluate a100-model.json held-out.csv\n"
+                "wattbridge evaluate a100-model.json run.dmon --report run.html"};
   }
 
   void declare(Options& options) override {
     options.flag("--json", json_, "Print JSON");
+    options
+        .add("--report", report_,
+             "Also write an HTML report, for which the samples are held in memory")
+        .value_name("FILE");
     model_.declare(options);
     read_.declare(options);
   }
 
   int run() override {
+    if (report_) check_report_path();
     const Model model = model_.load();
     const auto reader = read_.open(model.extra_columns());
-    const Evaluation evaluation = evaluate(model, *reader);
+    const Evaluation evaluation =
+        report_ ? evaluate_with_report(model, collect(*reader)) : evaluate(model, *reader);
     print(json_ ? evaluation.json() : evaluation.report());
     print_notes(reader->notes());
     print_warnings(evaluation.warnings);
@@ -34,8 +45,22 @@ class EvaluateCommand : public Command {
   }
 
  private:
+  void check_report_path() const {
+    if (report_ == "-")
+      throw UsageError("--report needs a file, since the figures go to standard output");
+    std::vector<std::string> inputs = read_.inputs();
+    inputs.push_back(model_.path());
+    refuse_to_overwrite(*report_, inputs);
+  }
+
+  Evaluation evaluate_with_report(const Model& model, const Samples& samples) const {
+    write_file(*report_, html_report(model, samples));
+    return evaluate(model, samples);
+  }
+
   ModelArgument model_;
   ReadArguments read_;
+  std::optional<std::string> report_;
   bool json_ = false;
 };
 

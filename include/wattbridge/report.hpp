@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "wattbridge/model.hpp"
+#include "wattbridge/samples.hpp"
+#include "wattbridge/study.hpp"
+
+namespace wattbridge {
+
+// Each report is one HTML page that holds its own styles and figures, and has no script.
+
+std::string html_report(const Study& study);
+
+/// How well `model` predicts the labelled rows of `samples`. Throws if there is none.
+std::string html_report(const Model& model, const Samples& samples);
+
+/// Writes report.html, results.json and results.csv into `folder`, which is created if need be.
+void save_study(const Study& study, const std::string& folder);
+
+}  // namespace wattbridge
