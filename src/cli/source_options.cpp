@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "core/text.hpp"
+#include "io/http/client.hpp"
 
 namespace wattbridge::cli {
 
@@ -11,6 +11,7 @@ void declare_source(Options& options, SourceOptions& source, const std::string& 
                                                           {"nvml", SourceKind::nvml},
                                                           {"dcgm", SourceKind::dcgm},
                                                           {"exporter", SourceKind::exporter}};
+  source.fetch = [](const std::string& url) { return http_get_body(url, {.timeout_s = 5}); };
   options.section("Telemetry");
   options.add("--device", source.devices, device_help).value_name("INDEX|UUID");
   options

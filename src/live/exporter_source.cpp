@@ -9,6 +9,7 @@
 
 #include "core/text.hpp"
 #include "live/allocation.hpp"
+#include "live/scrape.hpp"
 #include "wattbridge/error.hpp"
 #include "wattbridge/schema.hpp"
 
@@ -40,12 +41,18 @@ bool same_values(const Samples& a, const Samples& b) {
   });
 }
 
+/// An address with no path stands for its metrics page.
+std::string page_url(std::string url) {
+  if (url.ends_with('/')) url.pop_back();
+  return std::ranges::count(url, '/') == 2 ? url + "/metrics" : url;
+}
+
 class ExporterSource : public Source {
  public:
-  ExporterSource(std::string url, Scrape scrape, const DeviceFilter& filter)
-      : url_(std::move(url)), scrape_(std::move(scrape)) {
-    const Samples page = scrape_(url_);
-    if (page.empty()) throw Error(printable(url_) + " shows no GPU", "Is it a dcgm-exporter?");
+  ExporterSource(std::string url, Fetch fetch, const DeviceFilter& filter)
+      : url_(std::move(url)), fetch_(std::move(fetch)) {
+    const Samples page = reader_.read(fetch_(url_));
+    if (page.empty()) throw Error("the exporter shows no GPU", "Is it a dcgm-exporter?");
     devices_ = filter(devices_in(page));
     columns_ = page.column_names();
     // Pods and jobs come and go.
@@ -63,7 +70,7 @@ class ExporterSource : public Source {
     if (Clock::now() - last_attempt_ < counter_period * 0.9) return {};
     last_attempt_ = Clock::now();
     try {
-      Samples rows = ours(scrape_(url_));
+      Samples rows = ours(reader_.read(fetch_(url_)));
       last_answer_ = Clock::now();
       if (same_values(rows, previous_)) return {};
       return previous_ = std::move(rows);
@@ -84,7 +91,8 @@ class ExporterSource : public Source {
   }
 
   std::string url_;
-  Scrape scrape_;
+  Fetch fetch_;
+  ScrapeReader reader_{"the exporter's page"};
   std::vector<Device> devices_;
   std::vector<std::string> columns_;
   std::vector<std::string> notes_;
@@ -95,9 +103,9 @@ class ExporterSource : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> make_exporter_source(const std::string& url, Scrape scrape,
+std::unique_ptr<Source> make_exporter_source(const std::string& url, Fetch fetch,
                                              const DeviceFilter& filter) {
-  return std::make_unique<ExporterSource>(url, std::move(scrape), filter);
+  return std::make_unique<ExporterSource>(page_url(url), std::move(fetch), filter);
 }
 
 std::optional<std::string> running_exporter(const std::string& proc) {

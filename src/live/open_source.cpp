@@ -48,10 +48,10 @@ std::unique_ptr<Source> open_dcgm(const SourceOptions& options, const DeviceFilt
 std::unique_ptr<Source> open_exporter(const SourceOptions& options, const DeviceFilter& filter) {
   const std::optional<std::string> url =
       options.exporter_url.empty() ? running_exporter() : options.exporter_url;
-  if (!url || !options.scrape) {
+  if (!url || !options.fetch) {
     throw Error("no dcgm-exporter is running here", "If there is one, give --exporter URL");
   }
-  return make_exporter_source(*url, options.scrape, filter);
+  return make_exporter_source(*url, options.fetch, filter);
 }
 
 bool refreshes_every_second(Source& source) {

@@ -20,7 +20,7 @@ struct SourceOptions {
   /// Giving one makes the exporter the best source.
   std::string exporter_url{};
   /// Without it no exporter is used, since this library does not speak HTTP.
-  Scrape scrape{};
+  Fetch fetch{};
 };
 
 /// The best source is the first with pipe counters: NVML, then DCGM (with power still from NVML),

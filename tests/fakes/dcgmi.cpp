@@ -64,7 +64,7 @@ std::pair<std::string_view, std::string> cell(const SimulatedDevice& device, int
   const auto decimal = [](double value) { return fmt::format("{:.3f}", std::max(0.0, value)); };
   for (const Counter& counter : counters) {
     if (counter.dcgm_id != field) continue;
-    const double value = state.counters[counter.column];
+    const double value = device.has("dcgm-stuck") ? 0 : state.counters[counter.column];
     return {counter.dmon_name, counter.is_rate() ? whole(value) : decimal(value)};
   }
   const std::map<int, std::pair<std::string_view, std::string>> plain = {

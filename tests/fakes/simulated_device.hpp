@@ -12,6 +12,7 @@
 //   mig, stranger, root    MIG is on; another process uses it; its clocks may be locked
 //   call-us=N     every power reading takes N microseconds of CPU
 //   no-profiling, dcgm-not-root    DCGM lists no profiling fields; lists them but cannot watch them
+//   dcgm-stuck    its profiling fields read zero
 //   dmon-dies=N   dcgmi dmon loses its host engine after N passes
 
 #include <array>

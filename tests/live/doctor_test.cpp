@@ -56,7 +56,7 @@ TEST(Doctor, DraftsAgreeWithTheCatalogue) {
 
 TEST(WithNoDriver, EveryCommandSaysSoAndWritesNothing) {
   const Node node("");
-  for (const std::string command : {"doctor", "record -o out -- touch out"}) {
+  for (const std::string command : {"doctor", "record -o out -- touch out", "calibrate -o out"}) {
     const test::Finished done = node.run("unset WATTBRIDGE_FAKE_NODE; wattbridge " + command);
     EXPECT_EQ(done.status, 1);
     EXPECT_THAT(done.err, HasSubstr("Driver Not Loaded"));

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "calibrate/run.hpp"
+#include "wattbridge/model.hpp"
+
+namespace wattbridge {
+
+/// The counters to expect of each run, scaled and summed from the rows of `measured` where its
+/// parts ran alone. A run with a part that has no such row is missing throughout.
+Samples forecast(const std::vector<Run>& runs, const Samples& measured);
+
+/// The index of the run whose power `model` is least sure of, if any can be forecast.
+std::optional<std::size_t> least_certain(const std::vector<Run>& runs, const Samples& measured,
+                                         const Model& model);
+
+}  // namespace wattbridge
