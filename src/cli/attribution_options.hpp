@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/options.hpp"
+#include "wattbridge/model.hpp"
+
+namespace wattbridge::cli {
+
+/// The arguments of the commands that split a board's power.
+class AttributionArguments {
+ public:
+  void declare(Options& options);
+
+  std::vector<Model> load_models() const;
+  std::optional<Gpu> gpu() const;
+  bool spread_idle() const { return idle_ == "spread"; }
+
+ private:
+  std::vector<std::string> models_;
+  std::optional<std::string> gpu_;
+  std::string idle_ = "separate";
+};
+
+}  // namespace wattbridge::cli

@@ -1,0 +1,90 @@
+#include "energy/attribution.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace wattbridge::energy {
+namespace {
+
+// With no model and no quiet moment, idle power is unknown: boards idle at 10 to 40% of their load.
+constexpr double unknown_idle_sd = 0.25;
+// Sizes such as sevenths do not sum to exactly 1.
+constexpr double least_capacity = 1e-6;
+
+double square(double value) { return value * value; }
+
+}  // namespace
+
+Split::Split(const Snapshot& snapshot, const Estimate& estimate, double total_w, bool spread_idle)
+    : slices_(estimate.claims.size()) {
+  double weights = 0;
+  double allocated = 0;
+  for (const Claim& claim : estimate.claims) {
+    weights += claim.weight;
+    allocated += claim.size;
+  }
+  divide_idle_from_dynamic(estimate, total_w, weights > 0);
+
+  for (std::size_t k = 0; k < estimate.claims.size(); ++k) {
+    const Claim& claim = estimate.claims[k];
+    const Owner& owner = snapshot.tenants[k].owner;
+    const Parts parts{.idle = spread_idle ? claim.size : 0,
+                      .dynamic = weights > 0 ? claim.weight / weights : 0,
+                      .slice = claim.slice};
+    slices_[claim.slice].dynamic += parts.dynamic;
+    slices_[claim.slice].weight_sd = claim.weight_sd;
+    const bool vacant = spread_idle && claim.weight == 0;
+    const ShareKind nameless = vacant ? ShareKind::unallocated : ShareKind::unlabelled;
+    add(owner.is_labelled() ? ShareKind::tenant : nameless, owner, parts);
+  }
+  if (!spread_idle) add(ShareKind::idle, {}, {.idle = allocated});
+  if (1 - allocated > least_capacity) add(ShareKind::unallocated, {}, {.idle = 1 - allocated});
+}
+
+void Split::divide_idle_from_dynamic(const Estimate& estimate, double total_w, bool busy) {
+  if (!busy) {
+    idle_w_ = total_w;
+  } else if (is_missing(estimate.idle_w)) {
+    idle_sd_w_ = unknown_idle_sd * total_w;
+  } else if (estimate.idle_measured || !(estimate.board.watts > estimate.idle_w)) {
+    idle_w_ = std::min(estimate.idle_w, total_w);
+    idle_sd_w_ = estimate.idle_sd_w;
+  } else {
+    const double scale = total_w / estimate.board.watts;
+    idle_w_ = estimate.idle_w * scale;
+    idle_sd_w_ = estimate.idle_sd_w * scale;
+  }
+  dynamic_w_ = total_w - idle_w_;
+}
+
+void Split::add(ShareKind kind, Owner owner, const Parts& parts) {
+  shares_.push_back({.kind = kind,
+                     .owner = std::move(owner),
+                     .watts = parts.idle * idle_w_ + parts.dynamic * dynamic_w_});
+  parts_.push_back(parts);
+}
+
+double Split::error_w(std::span<const std::size_t> members) const {
+  Parts sum;
+  for (const std::size_t member : members) {
+    sum.idle += parts_[member].idle;
+    sum.dynamic += parts_[member].dynamic;
+  }
+  double variance = square((sum.idle - sum.dynamic) * idle_sd_w_);
+  for (std::size_t k = 0; k < slices_.size(); ++k) {
+    const Slice& slice = slices_[k];
+    if (slice.dynamic == 0) continue;
+    double held = 0;
+    for (const std::size_t member : members) {
+      if (parts_[member].slice == k) held += parts_[member].dynamic / slice.dynamic;
+    }
+    const double slice_w = slice.dynamic * dynamic_w_;
+    // A heavier slice takes from all the others.
+    variance += square((held - sum.dynamic) * slice_w * slice.weight_sd);
+    // Who used a time-shared slice is unknown: half of it is as uncertain as a uniform draw.
+    variance += square(slice_w) * std::max(held * (1 - held), 0.0) / 3;
+  }
+  return std::sqrt(variance);
+}
+
+}  // namespace wattbridge::energy

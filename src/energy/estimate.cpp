@@ -1,0 +1,169 @@
+#include "energy/estimate.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "signal/mig.hpp"
+
+namespace wattbridge::energy {
+namespace {
+
+// A loaded chip is warmer than an idle one and leaks more, which no quiet moment shows.
+constexpr double measured_idle_sd = 0.03;
+// Models are fitted mostly on busy GPUs, so they know idle power less well than they claim.
+constexpr double modelled_idle_sd = 0.15;
+// The least error of a slice's weight, by what it rests on.
+constexpr double pipes_weight_sd = 0.2;
+constexpr double engine_weight_sd = 0.4;
+constexpr double activity_weight_sd = 0.5;
+constexpr double size_weight_sd = 1;
+// However little the model makes of it, a busy slice draws something.
+constexpr double least_dynamic_share = 0.02;
+
+/// The tenants that take turns on one slice, or on a whole board.
+struct Slice {
+  std::span<const Tenant> tenants;
+  SliceSize size;
+  const Counters* counters;
+};
+
+std::vector<Slice> slices_of(const Snapshot& snapshot) {
+  std::vector<Slice> slices;
+  for (auto first = snapshot.tenants.begin(); first != snapshot.tenants.end();) {
+    const Owner& owner = first->owner;
+    const auto last = std::find_if(first, snapshot.tenants.end(), [&](const Tenant& tenant) {
+      return tenant.owner.slice != owner.slice;
+    });
+    if (owner.slice.empty()) {
+      slices.push_back({{first, last}, {.compute = 1, .memory = 1}, &snapshot.counters});
+    } else {
+      slices.push_back(
+          {{first, last}, slice_size(snapshot.board.gpu, owner.slice_profile), &first->counters});
+    }
+    first = last;
+  }
+  double total = 0;
+  for (const Slice& slice : slices) total += slice.size.compute;
+  const double equal = 1 / static_cast<double>(slices.size());
+  for (Slice& slice : slices) {
+    if (is_missing(total)) slice.size = {.compute = equal, .memory = equal};
+    if (total > 1) slice.size.compute /= total;
+  }
+  return slices;
+}
+
+/// The board with its clocks and temperature as they are, and nothing running.
+Counters at_rest(Counters board) {
+  for (std::size_t k = 0; k < board.values.size(); ++k) {
+    if (counter_specs()[k].is_activity()) board.values[k] = 0;
+  }
+  return board;
+}
+
+/// The board with only this slice running.
+Counters alone(Counters board, const Slice& slice) {
+  for (std::size_t k = 0; k < board.values.size(); ++k) {
+    const ColumnSpec& spec = counter_specs()[k];
+    if (!spec.is_activity() || is_missing(board.values[k])) continue;
+    const double own = slice.counters->values[k];
+    board.values[k] = is_missing(own) ? 0 : own * slice.size.weight(spec.name);
+  }
+  return board;
+}
+
+void estimate_idle(Estimate& estimate, const RowPrediction& rest, double clock_mhz,
+                   const IdleTable& idle) {
+  if (const auto level = idle.at(clock_mhz)) {
+    estimate.idle_measured = true;
+    estimate.idle_w = level->watts;
+    estimate.idle_sd_w = std::hypot(std::sqrt(level->variance), measured_idle_sd * level->watts);
+  } else {
+    estimate.idle_w = idle.bounded(clock_mhz, rest.watts);
+    estimate.idle_sd_w = estimate.idle_w * std::fmax(rest.systematic_sd, modelled_idle_sd);
+  }
+}
+
+/// The board's error is put down to the work, which is only a part of its power. But slices' errors
+/// cancel in the board's, so a model that predicts boards well still gets a floor.
+double modelled_weight_sd(const RowPrediction& board, const RowPrediction& rest,
+                          const Counters& slice) {
+  const double least = is_missing(slice["fp32_active"]) ? engine_weight_sd : pipes_weight_sd;
+  return std::clamp(board.systematic_sd * board.watts / (board.watts - rest.watts), least,
+                    activity_weight_sd);
+}
+
+/// Time-sharing tenants show the same counters, unless the exporter gives each its own gpu_util.
+void add_claims(std::vector<Claim>& claims, const Slice& slice, const Claim& whole) {
+  const auto count = static_cast<double>(slice.tenants.size());
+  double utilisation = 0;
+  for (const Tenant& tenant : slice.tenants) utilisation += tenant.counters["gpu_util"];
+  for (const Tenant& tenant : slice.tenants) {
+    Claim& claim = claims.emplace_back(whole);
+    claim.size /= count;
+    claim.weight *= utilisation > 0 ? tenant.counters["gpu_util"] / utilisation : 1 / count;
+  }
+}
+
+}  // namespace
+
+RowPrediction predict_row(const Model& model, const Counters& counters) {
+  const std::vector<ModelInput>& inputs = model.info().inputs;
+  std::vector<double> values(inputs.size());
+  std::vector<std::span<const double>> columns(inputs.size());
+  for (std::size_t k = 0; k < inputs.size(); ++k) {
+    values[k] = counters[inputs[k].name];
+    columns[k] = {&values[k], 1};
+  }
+  RowPrediction row;
+  model.predict(columns, {.watts = {&row.watts, 1},
+                          .low_w = {&row.low_w, 1},
+                          .high_w = {&row.high_w, 1},
+                          .systematic_sd = {&row.systematic_sd, 1},
+                          .noise_sd = {&row.noise_sd, 1}});
+  return row;
+}
+
+Estimate estimate_board(const Snapshot& snapshot, const Model* model, const IdleTable& idle) {
+  Estimate estimate;
+  RowPrediction rest;
+  if (model != nullptr) {
+    estimate.board = predict_row(*model, snapshot.counters);
+    rest = predict_row(*model, at_rest(snapshot.counters));
+  }
+  estimate_idle(estimate, rest, snapshot.counters[column::sm_clock], idle);
+
+  const std::vector<Slice> slices = slices_of(snapshot);
+  const bool by_model = slices.size() > 1 && estimate.board.watts > rest.watts &&
+                        std::ranges::none_of(slices, [](const Slice& slice) {
+                          return is_missing(slice.counters->activity());
+                        });
+  for (std::size_t k = 0; k < slices.size(); ++k) {
+    const Slice& slice = slices[k];
+    const double activity = slice.counters->activity();
+    Claim claim{.slice = k, .size = slice.size.compute};
+    if ((is_missing(activity) ? snapshot.counters : *slice.counters).is_quiet()) {
+      claim.weight = 0;
+    } else if (by_model) {
+      const RowPrediction solo = predict_row(*model, alone(snapshot.counters, slice));
+      claim.weight = std::fmax(solo.watts - rest.watts,
+                               least_dynamic_share * rest.watts * claim.size * activity);
+      claim.weight_sd = modelled_weight_sd(estimate.board, rest, *slice.counters);
+    } else {
+      claim.weight = claim.size * (is_missing(activity) ? 1 : activity);
+      claim.weight_sd = is_missing(activity) ? size_weight_sd : activity_weight_sd;
+    }
+    add_claims(estimate.claims, slice, claim);
+  }
+  return estimate;
+}
+
+MeterReading meter_reading(const Snapshot& snapshot, const RowPrediction& prediction) {
+  return {.time_s = snapshot.time_s,
+          .energy_j = snapshot.energy_j,
+          .power_w = snapshot.power_w,
+          .model_w = prediction.watts,
+          .systematic_sd = prediction.systematic_sd,
+          .noise_sd = prediction.noise_sd};
+}
+
+}  // namespace wattbridge::energy

@@ -1,0 +1,131 @@
+#include "energy/meter.hpp"
+
+#include <vector>
+
+#include <gtest/gtest.h>
+
+#include "energy/idle_table.hpp"
+#include "numeric/random.hpp"
+
+namespace wattbridge::energy {
+namespace {
+
+Tally total_of(const std::vector<MeterReading>& readings, double max_step_s = 60) {
+  Meter meter;
+  Tally total;
+  for (const MeterReading& reading : readings) total += meter.advance(reading, max_step_s).tally;
+  return total += meter.finish().tally;
+}
+
+TEST(Meter, PrefersTheCounterToPowerAndPowerToTheModel) {
+  const Tally total = total_of({{.time_s = 0, .energy_j = 500, .power_w = 100, .model_w = 70},
+                                {.time_s = 10, .energy_j = 1700, .power_w = 100, .model_w = 70},
+                                {.time_s = 20, .power_w = 200, .model_w = 70},
+                                {.time_s = 30, .model_w = 70}});
+  EXPECT_EQ(total.counter_j, 1200);
+  EXPECT_EQ(total.power_j, 1500);
+  EXPECT_EQ(total.model_j, 700);
+  EXPECT_EQ(total.seconds, 30);
+}
+
+TEST(Meter, CountsRepeatedAndMissingCounterValuesOnce) {
+  const Tally total = total_of({{0, 0, 90},
+                                {15, 3000, 90},
+                                {30, 3000, 90},
+                                {45, missing, 90},
+                                {60, 6000, 90},
+                                {75, 6000, 90}});
+  EXPECT_EQ(total.counter_j, 6000);
+  EXPECT_EQ(total.power_j, 0);
+  EXPECT_EQ(total.seconds, 75);
+}
+
+TEST(Meter, UsesPowerAcrossAReset) {
+  const Tally total = total_of({{0, 9000, 100}, {10, 9900, 100}, {20, 40, 100}, {30, 940, 100}});
+  EXPECT_EQ(total.counter_j, 1800);
+  EXPECT_EQ(total.power_j, 1000);
+}
+
+TEST(Meter, TakesNoEnergyFromAMisreadCounter) {
+  EXPECT_EQ(total_of({{0, 90000, 100}, {10, 9, 100}, {20, 92000, 100}}).joules(), 2000);
+  EXPECT_EQ(total_of({{0, 1000, 100}, {10, 9e9, 100}, {20, 3000, 100}}).joules(), 2000);
+}
+
+TEST(Meter, UsesPowerWhileTheCounterIsStuckAndDoesNotCountThatTimeAgain) {
+  std::vector<MeterReading> readings;
+  for (int time = 0; time <= 200; time += 10) readings.push_back({1.0 * time, 5, 100});
+  EXPECT_EQ(total_of(readings).power_j, 20000);
+  readings.push_back({210, 21005, 100});
+  readings.push_back({220, 22005, 100});
+  EXPECT_EQ(total_of(readings).joules(), 22000);
+}
+
+TEST(Meter, LeavesAGapOutUnlessTheCounterCoversIt) {
+  const Tally blind = total_of({{0, missing, 100}, {10, missing, 100}, {1000, missing, 100}});
+  EXPECT_EQ(blind.joules(), 1000);
+  EXPECT_EQ(blind.gap_s, 990);
+
+  const Tally covered = total_of({{0, 0, 100}, {10, 1000, 100}, {1000, 250000, 100}});
+  EXPECT_EQ(covered.counter_j, 250000);
+  EXPECT_EQ(covered.gap_s, 0);
+}
+
+TEST(Meter, ACounterAloneNeedsNoBridge) {
+  Meter meter;
+  meter.advance({0, 0}, 60);
+  EXPECT_FALSE(meter.advance({10, 1000}, 60).bridged);
+  EXPECT_TRUE(meter.advance({100, 9000}, 60).bridged);
+}
+
+TEST(Meter, AccountsForEverySecondWhateverTheReadings) {
+  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+    Random random(seed);
+    std::vector<MeterReading> readings;
+    double time = 0;
+    double counter = 1e6;
+    for (int k = 0; k < 50; ++k) {
+      const double step = random.below(10) == 0 ? 500 : 10;
+      time += step;
+      counter = random.below(20) == 0 ? 0 : counter + 100 * step;
+      readings.push_back(
+          {time, random.below(4) == 0 ? missing : counter, random.below(4) == 0 ? missing : 100});
+    }
+    const Tally total = total_of(readings);
+    EXPECT_EQ(total.seconds + total.gap_s, time - readings.front().time_s) << seed;
+    EXPECT_LE(total.joules(), 100 * total.seconds) << seed;
+  }
+}
+
+Snapshot at(double time_s, double activity, double clock_mhz, double watts) {
+  Snapshot snapshot{.time_s = time_s, .power_w = watts};
+  for (std::size_t k = 0; k < counter_specs().size(); ++k) {
+    if (counter_specs()[k].name == "gr_active") snapshot.counters.values[k] = activity;
+    if (counter_specs()[k].name == column::sm_clock) snapshot.counters.values[k] = clock_mhz;
+  }
+  return snapshot;
+}
+
+TEST(IdleTable, LearnsByClockOnceTheSensorHasSettled) {
+  IdleTable idle;
+  idle.observe(at(0, 0.9, 1400, 300));
+  idle.observe(at(1, 0, 1400, 180));
+  EXPECT_FALSE(idle.at(1400));
+  idle.observe(at(3, 0, 1400, 68));
+  idle.observe(at(4, 0, 1410, 72));
+  EXPECT_EQ(idle.at(1400)->watts, 70);
+  EXPECT_FALSE(idle.at(800));
+  EXPECT_EQ(idle.bounded(800, 90), 70);
+
+  idle.observe(at(5, 0, 200, 40));
+  EXPECT_EQ(idle.at(800)->watts, 55);
+  EXPECT_EQ(idle.bounded(1800, 10), 70);
+}
+
+TEST(IdleTable, DoesNotTakeMissingCountersForQuiet) {
+  IdleTable idle;
+  for (int time = 0; time < 10; ++time) idle.observe(at(time, missing, 1400, 300));
+  EXPECT_TRUE(idle.levels().empty());
+}
+
+}  // namespace
+}  // namespace wattbridge::energy

@@ -1,0 +1,60 @@
+"""`wattbridge energy` from the command line."""
+
+import csv
+import io
+import json
+import subprocess
+
+import pytest
+
+LOG = "elapsed_s,gpu,device,pod,power_w,gr_active\n" + "".join(
+    f"{time},t4,0,=cmd(),60,1\n" for time in (0, 30, 60)
+)
+
+
+@pytest.fixture
+def energy(binary):
+    def run(*arguments, log=None):
+        command = [binary, "energy", *arguments]
+        return subprocess.run(command, input=log, text=True, capture_output=True)
+
+    return run
+
+
+def groups(finished):
+    assert finished.returncode == 0, finished.stderr
+    return json.loads(finished.stdout)["groups"]
+
+
+def test_writes_a_table_csv_and_json(energy):
+    assert energy("-", log=LOG).stdout.splitlines()[1].split()[:5] == [
+        *["t4", "0", "power", "0.001000", "3600"]
+    ]
+    flags = ["--by", "pod,gpu", "--idle", "spread", "--price", "2"]
+    (row,) = csv.DictReader(io.StringIO(energy("-", *flags, "--csv", log=LOG).stdout))
+    assert (row["pod"], float(row["cost"])) == ("'=cmd()", pytest.approx(0.002))
+    (group,) = groups(energy("-", *flags, "--json", log=LOG))
+    assert (group["pod"], group["energy_j"]) == ("=cmd()", pytest.approx(3600))
+
+
+def test_falls_back_on_the_prior_and_says_so(energy):
+    finished = energy("-", "--json", "--column", "power_w=", log=LOG)
+    (group,) = groups(finished)
+    assert group["source"] == "model"
+    assert group["low_j"] < 0.9 * group["energy_j"]
+    assert "built-in prior" in finished.stderr
+
+
+def test_fails_rather_than_report_zero(energy):
+    finished = energy("-", log="elapsed_s,gpu_util\n0,50\n1,50\n")
+    assert (finished.returncode, finished.stdout) == (1, "")
+    assert energy("-", "--by", "user", log=LOG).returncode == 2
+
+
+def test_counter_and_power_agree_on_a_real_log(energy, public_data):
+    log = public_data / "logs/h100-llm/t2_telemetry.csv.gz"
+    counted = groups(energy(log, "--json"))
+    integrated = groups(energy(log, "--json", "--column", "energy_j="))
+    assert [group["source"] for group in counted + integrated] == 8 * ["counter"] + 8 * ["power"]
+    for first, second in zip(counted, integrated, strict=True):
+        assert first["energy_j"] == pytest.approx(second["energy_j"], rel=0.005)
