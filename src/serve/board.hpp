@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "online/calibrator.hpp"
+#include "serve/account.hpp"
+
+namespace wattbridge::serve {
+
+/// Takes a line for the operator.
+using Log = std::function<void(const std::string&)>;
+
+enum class ModelOrigin {
+  prior,       ///< The built-in prior.
+  given,       ///< The operator's file.
+  calibrated,  ///< Fitted on this board's sensor.
+  sibling,     ///< Fitted on the sensor of another board of the same part.
+};
+
+/// Everything that is kept about one board.
+struct Board {
+  Account account{};
+
+  std::optional<Model> model{};
+  ModelOrigin origin = ModelOrigin::prior;
+
+  online::Labeller labeller{};
+  std::unique_ptr<online::Calibrator> calibrator{};
+  /// The running mean of the model's relative error, and how many labels it rests on.
+  double error = missing;
+  double error_weight = 0;
+  std::size_t drifts = 0;
+  std::size_t swaps = 0;
+  bool model_unsaved = false;
+};
+
+/// By `BoardId::key`.
+using Boards = std::map<std::string, Board, std::less<>>;
+
+}  // namespace wattbridge::serve

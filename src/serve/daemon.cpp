@@ -1,0 +1,63 @@
+#include "serve/daemon.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+#include "io/signals.hpp"
+#include "serve/feeds.hpp"
+#include "wattbridge/error.hpp"
+
+namespace wattbridge::serve {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Duration = std::chrono::duration<double>;
+
+constexpr double intervals_in_a_gap = 5;
+constexpr Duration signal_check{0.1};
+
+double seconds_since_1970() {
+  return Duration(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+void validate(const DaemonOptions& options) {
+  for (const double seconds : {options.interval_s, options.timeout_s}) {
+    if (!(seconds >= 0.01 && seconds <= 3600)) {
+      throw UsageError("--interval and --timeout must be from 10ms to 1h");
+    }
+  }
+  if (options.fleet.rules.stale_after_s < options.interval_s) {
+    throw UsageError("--stale-after is shorter than --interval",
+                     "Make it at least twice the time between Prometheus's scrapes, too");
+  }
+}
+
+}  // namespace
+
+void run_daemon(DaemonOptions options) {
+  validate(options);
+  options.fleet.rules.max_step_s =
+      std::max(intervals_in_a_gap * options.interval_s, options.interval_s + options.timeout_s);
+  const Log log = options.fleet.log;
+  const SignalCatcher signals;
+  const auto stopping = [&] { return signals.caught() != 0; };
+
+  const FeedOptions feed{options.interval_s, options.timeout_s, stopping, log};
+  Service service(
+      options.exporter_url.empty() ? local_feed(feed) : exporter_feed(options.exporter_url, feed),
+      std::move(options.fleet), seconds_since_1970);
+  const HttpServer server(options.listen, service.routes());
+  log("listening on " + server.address().url());
+
+  while (!stopping()) {
+    const auto next = Clock::now() + Duration(options.interval_s);
+    service.poll();
+    while (!stopping() && Clock::now() < next) {
+      std::this_thread::sleep_for(std::min<Duration>(next - Clock::now(), signal_check));
+    }
+  }
+  service.save_labels();
+}
+
+}  // namespace wattbridge::serve

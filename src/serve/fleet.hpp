@@ -1,0 +1,75 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "online/refitter.hpp"
+#include "pipeline/energy_models.hpp"
+#include "serve/board.hpp"
+#include "serve/state_folder.hpp"
+
+namespace wattbridge::serve {
+
+struct FleetOptions {
+  std::vector<Model> models{};
+  std::optional<Gpu> gpu{};
+  AccountRules rules{};
+  bool recalibrate = true;
+  std::string state_folder{};  ///< Empty to keep nothing.
+  Log log = [](const std::string&) {};
+};
+
+/// The boards that are being watched: their power, their energy and their models.
+class Fleet {
+ public:
+  /// Labels and a model cost far more memory than the rest, so boards past this many go without.
+  static constexpr std::size_t max_calibrated_boards = 256;
+  static constexpr std::size_t max_boards = 50'000;
+  /// A board that has been away this long is forgotten, except for its model on disk.
+  static constexpr double forget_after_s = 24 * 3600;
+
+  explicit Fleet(FleetOptions options);
+
+  /// Takes a sample of every board at `time_s`. Boards that are not in it have no power.
+  void update(Samples samples, double time_s);
+  /// Saves the state, and then publishes the totals. If that throws they stay as they were.
+  void commit();
+  /// Saves the labels too, which `commit` does only with a new model.
+  void save_labels() const;
+  void wait_for_fits() { refitter_.wait(); }
+
+  const Boards& boards() const { return boards_; }
+  const AccountRules& rules() const { return options_.rules; }
+  /// The model for a board of this part that has none of its own.
+  std::optional<Model> model_of_part(std::string_view name, const energy::Counters& counters);
+
+ private:
+  struct Choice {
+    const Model* model;
+    ModelOrigin origin;
+  };
+
+  void update_board(const energy::Snapshot& snapshot);
+  Board* admit(const energy::BoardId& id);
+  Choice choose_model(std::string_view name, const energy::Counters& counters);
+  void start_calibrating(Board& board);
+  void swap_model(Board& board, online::Outcome::Swap swap);
+  void learn(Board& board, const online::Label& label);
+  void offer_to_siblings(const Board& board);
+  void collect_fits();
+  void forget_absent_boards(double time_s);
+
+  FleetOptions options_;
+  ModelShelf shelf_;
+  std::optional<StateFolder> state_;
+  Boards boards_;
+  /// For each part, the calibrated model with the most labels.
+  std::map<std::string, Model, std::less<>> calibrated_parts_;
+  std::size_t calibrators_ = 0;
+  bool overflow_logged_ = false;
+  online::Refitter refitter_;
+};
+
+}  // namespace wattbridge::serve

@@ -1,0 +1,215 @@
+#include "serve/metrics_page.hpp"
+
+#include <algorithm>
+#include <array>
+#include <iterator>
+
+#include <fmt/format.h>
+
+#include "io/json.hpp"
+#include "wattbridge/version.hpp"
+
+namespace wattbridge::serve {
+namespace {
+
+constexpr std::size_t piece_bytes = std::size_t{1} << 16U;
+
+constexpr std::array<std::string_view, 4> origin_names = {"prior", "given", "calibrated",
+                                                          "sibling"};
+
+/// Prometheus refuses a whole page for one value that is not UTF-8.
+std::string valid_utf8(std::string_view text) {
+  const Json repaired(text);
+  return JsonField(repaired, "label").text();
+}
+
+void add_label(std::string& labels, std::string_view name, std::string_view value) {
+  if (value.empty()) return;
+  const bool ascii = std::ranges::all_of(value, [](unsigned char byte) { return byte < 0x80; });
+  const std::string repaired = ascii ? std::string() : valid_utf8(value);
+  if (!labels.empty()) labels += ',';
+  labels.append(name).append("=\"");
+  for (const char letter : ascii ? value : repaired) {
+    if (letter == '\\' || letter == '"' || letter == '\n') labels += '\\';
+    labels += letter == '\n' ? 'n' : letter;
+  }
+  labels += '"';
+}
+
+// The names are dcgm-exporter's, so that series join. Only its modelName would fail promtool.
+std::string labels_of(const energy::BoardId& id) {
+  std::string labels;
+  add_label(labels, "Hostname", id.host);
+  add_label(labels, "gpu", id.device);
+  add_label(labels, "UUID", id.uuid);
+  add_label(labels, "model_name", id.gpu);
+  return labels;
+}
+
+std::string labels_of(const Series& series, std::string labels) {
+  add_label(labels, "GPU_I_ID", series.owner.slice);
+  add_label(labels, "GPU_I_PROFILE", series.owner.slice_profile);
+  add_label(labels, "namespace", series.owner.kube_namespace);
+  add_label(labels, "pod", series.owner.pod);
+  add_label(labels, "container", series.owner.container);
+  add_label(labels, "hpc_job", series.owner.job);
+  add_label(labels, "workload", series.owner.workload);
+  add_label(labels, "share", energy::share_name(series.kind));
+  return labels;
+}
+
+std::string with_label(std::string labels, std::string_view name, std::string_view value) {
+  add_label(labels, name, value);
+  return labels;
+}
+
+/// One metric's lines, which have to stand together on the page.
+class Family {
+ public:
+  Family(std::string_view name, std::string_view help) : name_(fmt::format("wattbridge_{}", name)) {
+    pieces_.push_back(fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", name_, help,
+                                  name.ends_with("_total") ? "counter" : "gauge"));
+  }
+
+  /// A missing value has no line.
+  void add(std::string_view labels, double value) {
+    if (is_missing(value)) return;
+    line_.clear();
+    fmt::format_to(std::back_inserter(line_), "{}{}{}{} {}\n", name_, labels.empty() ? "" : "{",
+                   labels, labels.empty() ? "" : "}", value);
+    if (pieces_.back().size() + line_.size() > piece_bytes) {
+      pieces_.emplace_back().reserve(piece_bytes);
+    }
+    pieces_.back().append(line_.data(), line_.size());
+  }
+  void add(std::string_view labels, std::size_t count) { add(labels, static_cast<double>(count)); }
+
+  void move_to(Page& page) { std::ranges::move(pieces_, std::back_inserter(page)); }
+
+ private:
+  std::string name_;
+  Page pieces_;
+  fmt::memory_buffer line_;
+};
+
+class ShareMetrics {
+ public:
+  void add(const std::string& board_labels, const Series& series) {
+    const std::string labels = labels_of(series, board_labels);
+    power_.add(labels, series.watts);
+    low_.add(labels, series.low_w);
+    high_.add(labels, series.high_w);
+    energy_.add(labels, series.published_j);
+  }
+  void move_to(Page& page) {
+    for (Family* family : {&power_, &low_, &high_, &energy_}) family->move_to(page);
+  }
+
+ private:
+  Family power_{"power_watts", "Power of one share of a board. A board's shares sum to its power."};
+  Family low_{"power_low_watts", "Lower end of the share's 90% interval."};
+  Family high_{"power_high_watts", "Upper end of the share's 90% interval."};
+  Family energy_{"energy_joules_total", "Energy of one share of a board."};
+};
+
+std::size_t time_sharing_tenants(const std::vector<energy::Owner>& owners) {
+  return static_cast<std::size_t>(std::ranges::count_if(owners, [&](const energy::Owner& owner) {
+    return std::ranges::count(owners, owner.slice, &energy::Owner::slice) > 1;
+  }));
+}
+
+class BoardMetrics {
+ public:
+  void add(const std::string& labels, const Account& account) {
+    measured_.add(labels, account.measured_w);
+    predicted_.add(labels, account.predicted_w);
+    for (const energy::EnergySource& source : energy::energy_sources) {
+      const double joules = account.published.*source.joules;
+      if (joules > 0) energy_.add(with_label(labels, "source", source.name), joules);
+    }
+    gaps_.add(labels, account.published.gap_s);
+    const std::size_t sharing = time_sharing_tenants(account.owners);
+    if (sharing > 0) sharing_.add(labels, sharing);
+  }
+  void move_to(Page& page) {
+    for (Family* family : {&measured_, &predicted_, &energy_, &gaps_, &sharing_}) {
+      family->move_to(page);
+    }
+  }
+
+ private:
+  Family measured_{"board_measured_watts", "The board's power by its sensor."};
+  Family predicted_{"board_predicted_watts", "The board's power by its model."};
+  Family energy_{"board_energy_joules_total", "The board's energy, by where the figure came from."};
+  Family gaps_{"board_gap_seconds_total", "Time for which the board's energy is unknown."};
+  Family sharing_{"board_time_sharing_tenants",
+                  "Tenants that the counters cannot tell apart, and that share by a fixed rule."};
+};
+
+class ModelMetrics {
+ public:
+  void add(const std::string& labels, const Board& board) {
+    if (!board.model) return;
+    std::string described = with_label(labels, "model_id", board.model->id());
+    add_label(described, "method", method_name(board.model->info().method));
+    add_label(described, "origin", origin_names[static_cast<std::size_t>(board.origin)]);
+    info_.add(described, 1.0);
+    error_.add(labels, board.error);
+    if (!board.calibrator) return;
+    labels_.add(labels, board.calibrator->labels().size());
+    drifts_.add(labels, board.drifts);
+    swaps_.add(labels, board.swaps);
+  }
+  void move_to(Page& page) {
+    for (Family* family : {&info_, &error_, &labels_, &drifts_, &swaps_}) family->move_to(page);
+  }
+
+ private:
+  Family info_{"model_info", "The model that serves the board."};
+  Family error_{"model_error_ratio", "Running mean of the model's relative error on new samples."};
+  Family labels_{"model_labels", "Distinct labels kept for recalibration."};
+  Family drifts_{"model_drifts_total", "Times that the board's power shifted for the same work."};
+  Family swaps_{"model_swaps_total", "Times that a refitted model did better and took over."};
+};
+
+void add_health(Page& page, const Health& health) {
+  const auto add = [&](std::string_view name, std::string_view help, auto value,
+                       const std::string& labels = {}) {
+    Family family(name, help);
+    family.add(labels, value);
+    family.move_to(page);
+  };
+  add("source_up", "Whether the last attempt to read the GPUs worked.",
+      health.source_up ? 1.0 : 0.0);
+  add("source_failures_total", "Failed attempts to read the GPUs.", health.source_failures);
+  add("last_sample_timestamp_seconds", "When the GPUs were last read.", health.last_sample_s);
+  add("state_save_failures_total", "Failed saves, during which energy totals stand still.",
+      health.save_failures);
+  add("build_info", "The release of wattbridge.", 1.0, with_label({}, "version", version()));
+}
+
+}  // namespace
+
+Page metrics_page(const Fleet& fleet, const Health& health, double now_s) {
+  const auto is_stale = [&](double seen_s) { return now_s - seen_s > fleet.rules().stale_after_s; };
+  ShareMetrics shares;
+  BoardMetrics boards;
+  ModelMetrics models;
+  for (const auto& [key, board] : fleet.boards()) {
+    if (is_stale(board.account.seen_s())) continue;
+    const std::string labels = labels_of(board.account.id);
+    for (const Series& series : board.account.series) {
+      if (!is_stale(series.seen_s)) shares.add(labels, series);
+    }
+    boards.add(labels, board.account);
+    models.add(labels, board);
+  }
+  Page page;
+  shares.move_to(page);
+  boards.move_to(page);
+  models.move_to(page);
+  add_health(page, health);
+  return page;
+}
+
+}  // namespace wattbridge::serve

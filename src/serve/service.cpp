@@ -1,0 +1,136 @@
+#include "serve/service.hpp"
+
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+#include "wattbridge/error.hpp"
+#include "wattbridge/model_file.hpp"
+
+namespace wattbridge::serve {
+namespace {
+
+Reply no_model_of(std::string_view what, const std::string& name) {
+  return error_reply(404, fmt::format("there is no model of {} {}", what, in_quotes(name)));
+}
+
+}  // namespace
+
+Service::Service(Feed feed, FleetOptions options, std::function<double()> clock)
+    : feed_(std::move(feed)),
+      clock_(std::move(clock)),
+      log_(options.log),
+      fleet_(std::move(options)),
+      page_(std::make_shared<Page>(metrics_page(fleet_, health_, clock_()))) {}
+
+void Service::poll() {
+  read_feed();
+  const std::scoped_lock fleet_lock(fleet_mutex_);
+  if (health_.source_up) commit();
+  if (failures_in_a_row_ == failures_until_stale) fleet_.update({}, clock_());
+  auto page = std::make_shared<Page>(metrics_page(fleet_, health_, clock_()));
+
+  const std::scoped_lock page_lock(page_mutex_);
+  page_ = std::move(page);
+  ready_ = !is_missing(health_.last_sample_s) && failures_in_a_row_ < failures_until_stale;
+}
+
+void Service::read_feed() {
+  try {
+    Samples samples = feed_();
+    if (samples.empty()) throw Error("no GPU was reported");
+    const double now_s = clock_();
+    const std::scoped_lock lock(fleet_mutex_);
+    fleet_.update(std::move(samples), now_s);
+    health_.last_sample_s = now_s;
+    failures_in_a_row_ = 0;
+    report_fault(feed_failing_, {}, "reading the GPUs");
+  } catch (const std::exception& error) {
+    ++health_.source_failures;
+    ++failures_in_a_row_;
+    report_fault(feed_failing_, error.what(), "reading the GPUs");
+  }
+  health_.source_up = failures_in_a_row_ == 0;
+}
+
+void Service::commit() {
+  try {
+    fleet_.commit();
+    report_fault(save_failing_, {}, "saving the state");
+  } catch (const std::exception& error) {
+    ++health_.save_failures;
+    report_fault(save_failing_, error.what(), "saving the state");
+  }
+}
+
+/// Only the start and the end of a fault are logged, or an outage would flood the journal.
+void Service::report_fault(bool& failing, std::string_view fault, std::string_view subject) {
+  if (std::exchange(failing, !fault.empty()) == !fault.empty()) return;
+  log_(failing ? fmt::format("{} failed, and will be tried again: {}", subject, fault)
+               : fmt::format("{} works again", subject));
+}
+
+void Service::save_labels() {
+  const std::scoped_lock lock(fleet_mutex_);
+  fleet_.save_labels();
+}
+
+std::vector<Route> Service::routes() {
+  return {
+      {.path = "/",
+       .handle =
+           [](const auto&) {
+             return text_reply(200,
+                               "wattbridge: GET /metrics, /healthz, /readyz, /v1/models/UUID; "
+                               "POST /v1/predict\n");
+           }},
+      {.path = "/metrics", .handle = [this](const auto&) { return metrics(); }},
+      {.path = "/healthz", .handle = [](const auto&) { return text_reply(200, "ok\n"); }},
+      {.path = "/readyz", .handle = [this](const auto&) { return readiness(); }},
+      {.path = "/v1/models/(.{1,200})",
+       .handle = [this](const auto& device) { return model_file(device); }},
+      {.method = Route::Method::post,
+       .path = "/v1/predict",
+       .handle = [this](const auto& body) { return predict(body); }},
+  };
+}
+
+Reply Service::metrics() const {
+  const std::scoped_lock lock(page_mutex_);
+  return {.content_type = "text/plain; version=0.0.4; charset=utf-8", .body = page_};
+}
+
+Reply Service::readiness() const {
+  const std::scoped_lock lock(page_mutex_);
+  return ready_ ? text_reply(200, "ready\n") : text_reply(503, "no recent sample of the GPUs\n");
+}
+
+std::optional<Model> Service::model_of_device(const std::string& device) const {
+  const std::scoped_lock lock(fleet_mutex_);
+  const auto board = fleet_.boards().find(device);
+  return board == fleet_.boards().end() ? std::nullopt : board->second.model;
+}
+
+std::optional<Model> Service::model_of_part(const PredictRequest& request) {
+  const std::scoped_lock lock(fleet_mutex_);
+  return fleet_.model_of_part(request.gpu, request.counters);
+}
+
+Reply Service::predict(const std::string& body) {
+  const PredictRequest request = parse_predict_request(body);
+  const bool by_part = request.device.empty();
+  const auto model = by_part ? model_of_part(request) : model_of_device(request.device);
+  if (model) return json_reply(200, predict_reply(*model, request.samples));
+  if (is_missing(request.counters.activity())) {
+    return error_reply(400, "the samples have no counter of activity, such as gr_active");
+  }
+  return by_part ? no_model_of("GPU", request.gpu) : no_model_of("device", request.device);
+}
+
+Reply Service::model_file(const std::string& device) const {
+  const auto model = model_of_device(device);
+  return model ? json_reply(200, model_to_text(*model)) : no_model_of("device", device);
+}
+
+}  // namespace wattbridge::serve

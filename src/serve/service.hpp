@@ -1,0 +1,64 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "serve/fleet.hpp"
+#include "serve/http_server.hpp"
+#include "serve/metrics_page.hpp"
+#include "serve/predict_api.hpp"
+
+namespace wattbridge::serve {
+
+/// Gives the latest rows of every GPU, or throws.
+using Feed = std::function<Samples()>;
+
+/// A fleet, and the routes that show it. One thread polls, and any number serve the routes.
+class Service {
+ public:
+  /// Power is served through one or two failed polls, so that a hiccup leaves no hole in a graph.
+  static constexpr std::size_t failures_until_stale = 3;
+
+  Service(Feed feed, FleetOptions options, std::function<double()> clock);
+
+  /// Reads the feed once, and renders the page. Faults are logged and counted, never thrown.
+  void poll();
+  void save_labels();
+  void wait_for_fits() { fleet_.wait_for_fits(); }
+
+  /// They refer to this service, which must outlive them.
+  std::vector<Route> routes();
+
+  Reply metrics() const;
+  Reply readiness() const;
+  Reply predict(const std::string& body);
+  Reply model_file(const std::string& device) const;
+
+ private:
+  void read_feed();
+  void commit();
+  void report_fault(bool& failing, std::string_view fault, std::string_view subject);
+  std::optional<Model> model_of_device(const std::string& device) const;
+  std::optional<Model> model_of_part(const PredictRequest& request);
+
+  Feed feed_;
+  std::function<double()> clock_;
+  Log log_;
+  Health health_;
+  std::size_t failures_in_a_row_ = 0;
+  bool feed_failing_ = false;
+  bool save_failing_ = false;
+
+  mutable std::mutex fleet_mutex_;
+  Fleet fleet_;
+
+  /// Apart from the fleet's, so that no scrape waits for a poll.
+  mutable std::mutex page_mutex_;
+  std::shared_ptr<const Page> page_;
+  bool ready_ = false;
+};
+
+}  // namespace wattbridge::serve

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "serve/board.hpp"
+
+namespace wattbridge::serve {
+
+/// What the daemon keeps on disk. Every file is replaced atomically.
+///
+///     energy.jsonl        a line with the format's version, then a line for each board
+///     models/BOARD.json   the calibrated model, an ordinary model file
+///     labels/BOARD.csv    its labels, an ordinary sample table
+class StateFolder {
+ public:
+  static constexpr int format_version = 1;
+
+  /// Creates the folder and locks it. Throws if another process holds it.
+  StateFolder(std::filesystem::path folder, Log log);
+  ~StateFolder();
+  StateFolder(const StateFolder&) = delete;
+  StateFolder& operator=(const StateFolder&) = delete;
+
+  /// The boards' accounts. A damaged file is set aside, but one from a newer release throws.
+  Boards load_accounts() const;
+  void save_accounts(const Boards& boards) const;
+
+  // These two are for a board that has a calibrator.
+
+  /// Restores the labels, and the model unless the operator has since given another `base`.
+  void load_calibration(Board& board, const Model* base) const;
+  void save_calibration(const Board& board) const;
+
+ private:
+  std::string path_of(const Board& board, std::string_view folder, std::string_view suffix) const;
+  void set_aside(const std::string& path, std::string_view reason) const;
+
+  std::filesystem::path folder_;
+  Log log_;
+  int lock_ = -1;
+};
+
+}  // namespace wattbridge::serve
