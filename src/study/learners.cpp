@@ -13,7 +13,8 @@
 namespace wattbridge {
 namespace {
 
-constexpr std::size_t boosting_rounds = 300;
+constexpr std::size_t boosting_rounds = 150;
+constexpr double learning_rate = 0.1;
 
 InputMatrix view_of(const Matrix& features, std::span<const std::string> names) {
   return {features.rows(), names, {features.data(), features.rows() * features.columns()}};
@@ -34,8 +35,10 @@ void check_predictions(std::span<const double> watts, std::size_t rows) {
 }  // namespace
 
 Learned learn_trees(const Examples& examples, std::uint64_t seed) {
-  return [trees = gated::boost(examples.features, examples.watts, boosting_rounds, seed)](
-             const Matrix& features) { return trees.predict(features); };
+  return [trees = gated::boost(examples.features, examples.watts, boosting_rounds, seed,
+                               learning_rate)](const Matrix& features) {
+    return trees.predict(features);
+  };
 }
 
 Learned learn_mlp(const Examples& examples, std::uint64_t seed) {

@@ -18,8 +18,8 @@ struct Examples {
   std::vector<std::string> names{};  ///< Of the features.
 };
 
-/// Boosted trees with the settings of `train --method gated`, for a fixed number of rounds:
-/// early stopping would multiply the cost of hundreds of fits by ten.
+/// Boosted trees like those of `train --method gated`, but with a fixed number of larger steps in
+/// place of early stopping, since a study fits hundreds of them.
 Learned learn_trees(const Examples& examples, std::uint64_t seed);
 
 Learned learn_mlp(const Examples& examples, std::uint64_t seed);

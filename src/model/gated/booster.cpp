@@ -37,7 +37,7 @@ Booster::Handle Booster::make_dmatrix(const Matrix& features) {
 }
 
 Booster::Booster(const Matrix& features, std::span<const double> targets, std::uint64_t seed,
-                 const Matrix& watched)
+                 const Matrix& watched, double learning_rate)
     : training_(make_dmatrix(features)),
       watched_(make_dmatrix(watched)),
       booster_(nullptr, XGBoosterFree) {
@@ -58,7 +58,7 @@ Booster::Booster(const Matrix& features, std::span<const double> targets, std::u
       {"tree_method", "hist"},
       {"max_bin", "255"},  // So that a feature's thresholds can be numbered in a byte.
       {"max_depth", "5"},
-      {"eta", "0.05"},
+      {"eta", fmt::format("{}", learning_rate)},
       {"subsample", "0.8"},
       {"min_child_weight", "2"},
       {"base_score", fmt::format("{}", static_cast<float>(mean(targets)))},

@@ -2,7 +2,6 @@
 
 #include <limits>
 
-#include "model/gated/booster.hpp"
 #include "model/gated/xgboost_json.hpp"
 
 namespace wattbridge::gated {
@@ -52,8 +51,8 @@ BestRound find_best_round(const Matrix& features, std::span<const double> watts,
 }  // namespace
 
 TreeEnsemble boost(const Matrix& features, std::span<const double> watts, std::size_t rounds,
-                   std::uint64_t seed) {
-  Booster booster(features, watts, seed);
+                   std::uint64_t seed, double learning_rate) {
+  Booster booster(features, watts, seed, {}, learning_rate);
   for (std::size_t round = 0; round < rounds; ++round) booster.add_round();
   return read_xgboost_json(booster.json(), "XGBoost's model");
 }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 
+#include "model/gated/booster.hpp"
 #include "model/gated/tree_ensemble.hpp"
 #include "numeric/folds.hpp"
 #include "wattbridge/progress.hpp"
@@ -11,7 +12,7 @@ namespace wattbridge::gated {
 
 /// Boosts for a fixed number of rounds.
 TreeEnsemble boost(const Matrix& features, std::span<const double> watts, std::size_t rounds,
-                   std::uint64_t seed);
+                   std::uint64_t seed, double learning_rate = default_learning_rate);
 
 /// Boosts on every fold at once until the held-out error stops falling, then on all rows for the
 /// best number of rounds. With no folds it takes 300.
