@@ -39,9 +39,10 @@ Gpu gpu_from_json(const JsonField& field) {
   return gpu;
 }
 
-Gpu load_gpu(const std::string& path) {
-  const std::string origin = printable(path);
-  const Json json = Json::parse(read_file(path), origin);
+Gpu load_gpu(const std::string& path) { return gpu_from_text(read_file(path), printable(path)); }
+
+Gpu gpu_from_text(std::string_view text, const std::string& origin) {
+  const Json json = Json::parse(text, origin);
   return gpu_from_json(JsonField(json, origin, "`wattbridge gpus t4 --json` prints an example"));
 }
 

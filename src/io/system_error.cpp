@@ -32,10 +32,10 @@ std::string_view cure_for(int code) {
 
 }  // namespace
 
-Error file_error(std::string_view path, std::string_view action, int code) {
-  return Error(fmt::format("{}: cannot {}: {}", printable(path), action,
-                           std::generic_category().message(code)),
-               cure_for(code));
+FileError file_error(std::string_view path, std::string_view action, int code) {
+  return FileError(fmt::format("{}: cannot {}: {}", printable(path), action,
+                               std::generic_category().message(code)),
+                   cure_for(code), code);
 }
 
 }  // namespace wattbridge
