@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string_view>
+#include <vector>
 
 #include "cli/options.hpp"
 
@@ -26,6 +27,9 @@ class Command {
   /// Returns the exit status.
   virtual int run() = 0;
 };
+
+/// A new instance of every command, in the order that help lists them.
+std::vector<std::unique_ptr<Command>> all_commands();
 
 #define WATTBRIDGE_COMMAND(name) std::unique_ptr<Command> make_##name##_command();
 #include "command_list.inc"

@@ -8,14 +8,6 @@
 namespace wattbridge::cli {
 namespace {
 
-std::vector<std::unique_ptr<Command>> all_commands() {
-  std::vector<std::unique_ptr<Command>> commands;
-#define WATTBRIDGE_COMMAND(name) commands.push_back(make_##name##_command());
-#include "command_list.inc"
-#undef WATTBRIDGE_COMMAND
-  return commands;
-}
-
 int fail(const std::string& message, int status) {
   print_to_stderr("error: " + message + "\n");
   return status;

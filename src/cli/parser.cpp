@@ -142,6 +142,21 @@ Option Options::flag(const std::string& names, bool& value, const std::string& h
   return in_section(app_->add_flag(names, value, help));
 }
 
+std::vector<OptionSummary> options_of(Command& command) {
+  CLI::App app;
+  Options options(app);
+  command.declare(options);
+  std::vector<OptionSummary> summaries;
+  for (const CLI::Option* option : app.get_options()) {
+    if (!option->nonpositional()) continue;
+    OptionSummary summary{.value_name = option->get_type_name(), .help = option->get_description()};
+    for (const std::string& name : option->get_snames()) summary.names.push_back("-" + name);
+    for (const std::string& name : option->get_lnames()) summary.names.push_back("--" + name);
+    summaries.push_back(std::move(summary));
+  }
+  return summaries;
+}
+
 Command* parse_command_line(Commands commands, std::vector<std::string> arguments) {
   if (arguments.empty()) {
     print_to_stderr(overview(commands));
