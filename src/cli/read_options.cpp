@@ -8,6 +8,7 @@
 #include "core/duration.hpp"
 #include "core/text.hpp"
 #include "core/timestamp.hpp"
+#include "io/read_file.hpp"
 #include "wattbridge/error.hpp"
 #include "wattbridge/schema.hpp"
 
@@ -38,6 +39,16 @@ std::pair<std::string, std::string> split_assignment(std::string_view option, st
 
 double now() {
   return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+std::string read_token(const std::string& path) {
+  constexpr std::size_t longest_token = std::size_t{64} << 10U;
+  std::string token(trim(read_file(path, longest_token)));
+  if (token.empty() || std::ranges::any_of(token, [](char c) { return c <= ' '; })) {
+    throw Error(printable(path) + ": this is no token",
+                "The file must hold one word, and nothing else");
+  }
+  return token;
 }
 
 void declare_table_flags(Options& options, ReadOptions& read) {
@@ -107,7 +118,9 @@ void declare_label_flags(Options& options, LabelOptions& labels) {
 }  // namespace
 
 void ReadArguments::declare(Options& options) {
-  options.add("SAMPLES", inputs_, "Logs or sample tables: files, folders, or - for standard input")
+  options
+      .add("SAMPLES", inputs_,
+           "Logs or sample tables: files, folders, a server, or - for standard input")
       .required();
   declare_flags(options);
 }
@@ -127,6 +140,17 @@ void ReadArguments::declare_flags(Options& options) {
   options.flag("--keep-dropouts", options_.keep_dropouts,
                "Keep counters that read 0 while the GPU is plainly busy");
   declare_label_flags(options, options_.labels);
+  options.section("Reading from Prometheus, given as http://HOST:PORT with --since");
+  add_parsed(options, "--step", "The time between points (default 30s)",
+             [this](const std::string& text) { prometheus_.step_s = parse_duration(text); })
+      .value_name("DURATION");
+  options
+      .add("--match", prometheus_.match,
+           R"(Only series with these labels, as in 'Hostname=~"gpu-.*"')")
+      .value_name("LABELS");
+  options.add("--token-file", token_file_, "A file that holds a bearer token").value_name("FILE");
+  options.add("--ca-file", prometheus_.http.ca_file, "The certificates to trust for https")
+      .value_name("FILE");
   options.section("Options");
 }
 
@@ -155,9 +179,15 @@ std::unique_ptr<SampleReader> ReadArguments::open(
   return open_inputs(inputs_, extra_columns);
 }
 
-std::unique_ptr<SampleReader> ReadArguments::open_inputs(
+std::unique_ptr<Reading> ReadArguments::open_inputs(
     const std::vector<std::string>& inputs, const std::vector<std::string>& extra_columns) const {
-  return open_samples(inputs, options(extra_columns));
+  const auto open_server = [this](const std::string& input, ReadContext& context) {
+    if (!is_http_url(input)) return std::unique_ptr<LogParser>();
+    PrometheusOptions prometheus = prometheus_;
+    if (!token_file_.empty()) prometheus.http.bearer_token = read_token(token_file_);
+    return open_prometheus(input, prometheus, context);
+  };
+  return std::make_unique<Reading>(inputs, options(extra_columns), open_server);
 }
 
 }  // namespace wattbridge::cli

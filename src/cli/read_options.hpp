@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "cli/options.hpp"
+#include "live/http/prometheus.hpp"
+#include "pipeline/reading.hpp"
 #include "wattbridge/read.hpp"
 
 namespace wattbridge::cli {
@@ -23,15 +25,16 @@ class ReadArguments {
 
   std::unique_ptr<SampleReader> open(const std::vector<std::string>& extra_columns = {}) const;
   /// Opens other inputs with the same flags.
-  std::unique_ptr<SampleReader> open_inputs(
-      const std::vector<std::string>& inputs,
-      const std::vector<std::string>& extra_columns = {}) const;
+  std::unique_ptr<Reading> open_inputs(const std::vector<std::string>& inputs,
+                                       const std::vector<std::string>& extra_columns = {}) const;
 
  private:
   std::vector<std::string> inputs_;
   std::vector<std::string> columns_;
   std::vector<std::string> units_;
   ReadOptions options_;
+  PrometheusOptions prometheus_;
+  std::string token_file_;
 };
 
 }  // namespace wattbridge::cli

@@ -24,11 +24,15 @@ bool is_digits(std::string_view text) {
 
 std::string name_key(std::string_view name) {
   std::string key;
+  char previous = 0;
   for (const char c : name) {
     if (is_letter(c)) key += static_cast<char>(c | 0x20);
     if (is_digit(c) || c == '%') key += c;
-    // The last byte of the micro sign, in Latin-1 or UTF-8, and of the Greek letter.
-    if (c == '\xB5' || c == '\xBC') key += 'u';
+    // The micro sign in Latin-1 or UTF-8, and the Greek letter.
+    const bool is_ascii = static_cast<unsigned char>(previous) < 0x80;
+    if (c == '\xB5' ? is_ascii || previous == '\xC2' : c == '\xBC' && previous == '\xCE')
+      key += 'u';
+    previous = c;
   }
   return key;
 }

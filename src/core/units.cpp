@@ -1,7 +1,6 @@
 #include "core/units.hpp"
 
 #include <array>
-#include <cmath>
 #include <string>
 
 #include "core/spelling.hpp"
@@ -75,15 +74,6 @@ bool counts_bits(std::string_view spelling) {
 }
 
 }  // namespace
-
-double times_power_of_ten(double value, int exponent) {
-  static constexpr auto powers =
-      std::to_array({1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
-                     1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22});
-  const auto size = static_cast<std::size_t>(std::abs(exponent));
-  const double power = size < powers.size() ? powers[size] : std::pow(10.0, size);
-  return exponent < 0 ? value / power : value * power;
-}
 
 std::optional<Scale> unit_scale(Unit target, std::string_view spelling) {
   std::string key = name_key(spelling);

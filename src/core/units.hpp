@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <cmath>
 #include <optional>
 #include <string_view>
 
@@ -8,7 +10,14 @@
 namespace wattbridge {
 
 /// value × 10^exponent, rounded once where the power of ten is exact.
-double times_power_of_ten(double value, int exponent);
+inline double times_power_of_ten(double value, int exponent) {
+  static constexpr auto powers =
+      std::to_array({1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+                     1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22});
+  const auto size = static_cast<std::size_t>(std::abs(exponent));
+  const double power = size < powers.size() ? powers[size] : std::pow(10.0, size);
+  return exponent < 0 ? value / power : value * power;
+}
 
 /// Takes a log's unit to the sample table's. The power of ten stands apart so that it can be
 /// applied to the digits as written: 6.47% then gives the very number that 0.0647 does.

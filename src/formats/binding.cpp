@@ -30,6 +30,7 @@ bool names_a_gpu(std::string_view text) {
 
 bool are_indices(const Values& values) {
   return !values.empty() && std::ranges::all_of(values, [](std::string_view value) {
+    value = without_zero_fraction(value);
     return value.size() <= 2 && is_digits(value);
   });
 }
@@ -92,7 +93,7 @@ bool settle(ColumnMatch& match, const Values& values) {
     case Proof::device_index:
       return are_indices(values) && repeats(values);
     case Proof::whole_numbers:
-      return std::ranges::all_of(values, is_digits);
+      return std::ranges::all_of(values, is_digits, without_zero_fraction);
     default:
       return true;
   }

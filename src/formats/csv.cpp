@@ -1,6 +1,9 @@
 #include "formats/csv.hpp"
 
 #include <algorithm>
+#include <bit>
+
+#include "formats/byte_mask.hpp"
 
 namespace wattbridge {
 namespace {
@@ -28,7 +31,9 @@ bool CellSplitter::split(std::string_view line) {
     split_words(line);
     return true;
   }
-  if (!unescaped_.empty()) unescaped_.clear();
+  if (split_unquoted(line)) return true;
+  cells_.clear();
+  unescaped_.clear();
   const char* const end = line.data() + line.size();
   for (const char* at = line.data(); cells_.size() <= max_columns; ++at) {
     const char* const start = at;
@@ -46,15 +51,47 @@ bool CellSplitter::split(std::string_view line) {
   return true;
 }
 
-void CellSplitter::split_words(std::string_view line) {
-  const char* const end = line.data() + line.size();
-  for (const char* at = line.data(); cells_.size() <= max_columns;) {
-    while (at != end && is_blank(*at)) ++at;
-    if (at == end) return;
-    const char* const start = at;
-    while (at != end && !is_blank(*at)) ++at;
-    cells_.emplace_back(start, at);
+/// Gives up at a quote.
+bool CellSplitter::split_unquoted(std::string_view line) {
+  const char* start = line.data();
+  std::uint64_t blanks = 0;
+  for (std::size_t at = 0; at < line.size() && cells_.size() <= max_columns;
+       at += ByteBlock::size) {
+    const ByteBlock block(line, at);
+    if (block.where('"') != 0) return false;
+    blanks |= block.all() & ~block.above(' ');
+    for (std::uint64_t ends = block.where(delimiter_); ends != 0; ends &= ends - 1) {
+      const char* const end = line.data() + at + std::countr_zero(ends);
+      cells_.emplace_back(start, end);
+      start = end + 1;
+    }
   }
+  cells_.emplace_back(start, line.data() + line.size());
+  if (blanks == 0) return true;
+  for (std::string_view& cell : cells_) cell = unpadded(cell.data(), cell.data() + cell.size());
+  return true;
+}
+
+void CellSplitter::split_words(std::string_view line) {
+  const char* start = nullptr;  // Of a word that has not ended yet.
+  for (std::size_t at = 0; at < line.size() && cells_.size() <= max_columns;
+       at += ByteBlock::size) {
+    const ByteBlock block(line, at);
+    const std::uint64_t filled = block.above(' ');
+    const std::uint64_t filled_before = (filled << 1U) | (start != nullptr ? 1U : 0U);
+    std::uint64_t starts = filled & ~filled_before;
+    const auto take_first = [&](std::uint64_t& bits) {
+      const char* const place = line.data() + at + std::countr_zero(bits);
+      bits &= bits - 1;
+      return place;
+    };
+    for (std::uint64_t ends = ~filled & filled_before; ends != 0; start = nullptr) {
+      if (start == nullptr) start = take_first(starts);
+      cells_.emplace_back(start, take_first(ends));
+    }
+    if (starts != 0) start = take_first(starts);
+  }
+  if (start != nullptr) cells_.emplace_back(start, line.data() + line.size());
 }
 
 /// `rest` starts after the opening quote, and is left at the delimiter after the cell.

@@ -19,13 +19,14 @@ class CellSplitter {
   /// A space as `delimiter` stands for any run of spaces and tabs, and turns quoting off.
   explicit CellSplitter(char delimiter) : delimiter_(delimiter) {}
 
-  /// Returns false if the line ends inside quotes. It stops at one cell past `max_columns`.
+  /// Returns false if the line ends inside quotes. It stops soon after `max_columns`.
   bool split(std::string_view line);
   /// Valid while the line is, and until the next `split`.
   Cells& cells() { return cells_; }
   char delimiter() const { return delimiter_; }
 
  private:
+  bool split_unquoted(std::string_view line);
   void split_words(std::string_view line);
   bool take_quoted(std::string_view& rest);
 

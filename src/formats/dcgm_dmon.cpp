@@ -1,6 +1,7 @@
 #include "formats/dcgm_dmon.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include <fmt/core.h>
@@ -68,9 +69,11 @@ class RowSplitter {
       return Result::other_entity;
     }
     // An instance's row does not name its GPU, but follows it.
-    if (is_board) device_ = words[entity + 1];
+    if (is_board) {
+      device_size_ = words[entity + 1].copy(device_.data(), device_.size());
+    }
     cells_[0] = entity == 0 ? std::string_view() : time_text(spanning(words[0], words[entity - 1]));
-    cells_[1] = device_;
+    cells_[1] = {device_.data(), device_size_};
     cells_[2] = is_board ? std::string_view() : words[entity + 1];
     const std::string_view row(words[entity].data(), line.data() + line.size());
     return place(values, row) ? Result::row : Result::wrong_length;
@@ -128,7 +131,8 @@ class RowSplitter {
   Layout layout_;
   CellSplitter words_{' '};
   Cells cells_;
-  std::string device_;
+  std::array<char, 16> device_{};
+  std::size_t device_size_ = 0;
 };
 
 class DcgmDmon : public LogParser {

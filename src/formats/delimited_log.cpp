@@ -14,6 +14,7 @@ namespace wattbridge {
 namespace {
 
 constexpr ReadReport::Change empty_rows = {"skipped", "empty row", ""};
+constexpr ReadReport::Change totals = {"skipped", "row", "of totals"};
 constexpr ReadReport::Change comments = {"skipped", "comment", ""};
 
 std::string_view format_name(Dialect dialect, bool has_own_names) {
@@ -112,6 +113,8 @@ class DelimitedLog : public LogParser {
 
   void read_record(std::string_view line) {
     if (line.starts_with('#') && !starts_with_cell(line)) return read_comment(line);
+    if (line.starts_with("```")) return report_->count(comments);
+    if (is_last_line_of_totals(line)) return report_->count(totals);
     split_record(line);
     const Cells& cells = splitter_.cells();
     if (std::ranges::all_of(cells, is_empty)) {
@@ -122,6 +125,16 @@ class DelimitedLog : public LogParser {
       refuse_other_header();
       decoder_.add(cells);
     }
+  }
+
+  /// `line` is left valid, although looking ahead may move it.
+  bool is_last_line_of_totals(std::string_view& line) {
+    if (line.empty() || is_digit(line[0])) return false;
+    const std::string_view first = line.substr(0, line.find(header_.delimiter));
+    if (first.size() > 16 || !word_index("total totals grandtotal", name_key(first))) return false;
+    line = totals_ = std::string(line);
+    const auto following = lines_.peek(0);
+    return !following || following->find_first_not_of(" \t,;") == std::string_view::npos;
   }
 
   void read_comment(std::string_view line) {
@@ -172,6 +185,7 @@ class DelimitedLog : public LogParser {
   CellSplitter splitter_;
   RowDecoder decoder_;
   std::string record_;
+  std::string totals_;
 };
 
 }  // namespace

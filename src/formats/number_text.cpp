@@ -64,10 +64,10 @@ bool is_grouped(std::string_view whole) {
 }
 
 /// The decimal mark that `mantissa` proves, if any.
-char shown_mark(std::string_view mantissa) {
+char shown_mark(std::string_view mantissa, bool has_exponent) {
   const std::size_t last = mantissa.find_last_of(".,");
   if (last == std::string_view::npos) return unknown_mark;
-  if (!is_grouped(mantissa)) return mantissa[last];
+  if (has_exponent || !is_grouped(mantissa)) return mantissa[last];
   if (mantissa.find(mantissa[last]) == last) return unknown_mark;
   return mantissa[last] == ',' ? '.' : ',';
 }
@@ -100,20 +100,30 @@ std::optional<NumberText> split_number(std::string_view cell, char mark) {
   }
   const std::string mantissa = take_mantissa(cell);
   if (std::ranges::none_of(mantissa, is_digit)) return std::nullopt;
+  const std::size_t before_exponent = cell.size();
   number.exponent = take_exponent(cell);
+  const bool has_exponent = cell.size() < before_exponent;
   number.unit = trim(cell);
 
-  number.mark = shown_mark(mantissa);
-  if (mark == unknown_mark) mark = number.mark;
+  number.mark = shown_mark(mantissa, has_exponent);
+  if (number.mark != unknown_mark) mark = number.mark;
   number.ambiguous = mark == unknown_mark && mantissa.find_first_of(".,") != std::string::npos;
   const std::size_t mark_at = std::min(mantissa.find(mark), mantissa.size());
   const std::string_view whole = std::string_view(mantissa).substr(0, mark_at);
   const std::string fraction = mantissa.substr(std::min(mark_at + 1, mantissa.size()));
   if (!whole.empty() && !is_digits(whole) && !is_grouped(whole)) return std::nullopt;
   if (!fraction.empty() && !is_digits(fraction)) return std::nullopt;
+  number.is_grouped = whole.find_first_of(".,") != std::string_view::npos;
   std::ranges::copy_if(whole, std::back_inserter(number.digits), is_digit);
   if (!fraction.empty()) number.digits += '.' + fraction;
   return number;
+}
+
+std::string_view without_zero_fraction(std::string_view cell) {
+  const std::string_view whole = cell.substr(0, cell.find_first_of(".,"));
+  const bool is_zero = cell.size() > whole.size() + 1 &&
+                       cell.find_first_not_of('0', whole.size() + 1) == std::string_view::npos;
+  return is_zero && is_digits(whole) ? whole : cell;
 }
 
 bool is_text_placeholder(std::string_view cell) {

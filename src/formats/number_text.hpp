@@ -1,39 +1,12 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include "core/units.hpp"
+#include "formats/plain_number.hpp"
 
 namespace wattbridge {
-
-/// Stands for a decimal mark that is not yet known.
-inline constexpr char unknown_mark = '?';
-
-/// The common case at speed: up to 15 digits, with `mark` among them or not, times 10^exponent.
-/// Fifteen digits are exact in a double, so one division gives the correctly rounded result.
-inline bool parse_plain_number(std::string_view cell, char mark, int exponent, double& value) {
-  constexpr std::size_t exact_digits = 15;
-  if (cell.empty() || cell.size() > exact_digits) return false;
-  std::uint64_t digits = 0;
-  std::size_t mark_at = 0;
-  for (std::size_t i = 0; i < cell.size(); ++i) {
-    const auto digit = static_cast<unsigned>(cell[i] - '0');
-    if (digit <= 9) {
-      digits = digits * 10 + digit;
-    } else if (cell[i] == mark && mark != unknown_mark && mark_at == 0 && i > 0) {
-      mark_at = i;
-    } else {
-      return false;
-    }
-  }
-  if (mark_at > 0) exponent -= static_cast<int>(cell.size() - mark_at - 1);
-  value = static_cast<double>(static_cast<std::int64_t>(digits));
-  if (exponent != 0) value = times_power_of_ten(value, exponent);
-  return true;
-}
 
 /// A number as people write it: "+1 410", "1.234,5 W", "87.5%", "2e-3", "0x1F".
 struct NumberText {
@@ -44,12 +17,17 @@ struct NumberText {
   char mark = unknown_mark;
   /// Such as "1,234" when the decimal mark is not known.
   bool ambiguous = false;
+  /// Whether a point or a comma was taken to group thousands.
+  bool is_grouped = false;
 
   double value(const Scale& scale = {}) const;
 };
 
-/// Nothing if `cell` does not start with a number, or contradicts the decimal `mark`.
+/// Nothing if `cell` does not start with a number. `mark` decides where the number itself does not.
 std::optional<NumberText> split_number(std::string_view cell, char mark);
+
+/// "7" for "7.0", as pandas writes whole numbers in a column with gaps. Other text is unchanged.
+std::string_view without_zero_fraction(std::string_view cell);
 
 /// What tools write where they have no value: "N/A", "[Not Supported]", "<<<NULL>>>".
 bool is_text_placeholder(std::string_view cell);

@@ -92,8 +92,7 @@ void RowDecoder::start(Samples& batch) {
   for (TimeSlot& slot : times_) slot.out = batch.add_numbers(slot.field.column).data();
   for (TextSlot& slot : texts_) {
     slot.out = &batch.add_text(slot.field.column);
-    slot.last_cell.clear();
-    slot.last_code = 0;
+    slot.recent = {};
   }
   batch_ = &batch;
   rows_ = 0;
@@ -114,12 +113,16 @@ void RowDecoder::add(std::span<const std::string_view> cells) {
     slot.out[rows_] = values_.number(slot.field, cells[slot.field.cell]);
   }
   for (TextSlot& slot : texts_) {
-    if (const std::string_view cell = cell_of(slot.field, cells); cell != slot.last_cell) {
-      slot.last_cell = cell;
-      slot.last_code = slot.out->intern(ValueReader::text(cell));
+    const std::string_view cell = cell_of(slot.field, cells);
+    if (cell.empty()) continue;
+    Recent& recent =
+        slot.recent[(cell.size() + static_cast<unsigned char>(cell.back())) % slot.recent.size()];
+    if (cell != recent.cell) {
+      recent.cell = cell;
+      recent.code = slot.out->intern(ValueReader::text(slot.field, cell));
       text_bytes_ += cell.size();
     }
-    slot.out->set_code(rows_, slot.last_code);
+    slot.out->set_code(rows_, recent.code);
   }
   ++rows_;
 }
@@ -127,6 +130,7 @@ void RowDecoder::add(std::span<const std::string_view> cells) {
 void RowDecoder::reject_line(std::string_view cause, std::string_view cure) {
   const Error error = values_.error(cause, cure);
   if (values_.is_strict()) throw Error(error);
+  if (first_rejection_.empty()) first_rejection_ = error.cause();
   context_->report.count(broken_lines);
   context_->report.add_example(broken_lines, std::string(error.cause()));
 }
@@ -137,6 +141,10 @@ bool RowDecoder::should_finish(LineReader& lines) const {
 }
 
 bool RowDecoder::finish() {
+  has_read_ = has_read_ || rows_ > 0;
+  if (!has_read_ && !first_rejection_.empty()) {
+    throw Error(first_rejection_, "No row fits the header: check that they belong together");
+  }
   batch_->resize(rows_);
   return rows_ > 0;
 }

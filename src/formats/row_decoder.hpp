@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <string>
 #include <vector>
@@ -44,11 +45,15 @@ class RowDecoder {
     TimeReader reader;
     double* out = nullptr;
   };
+  struct Recent {
+    std::string cell;
+    std::uint32_t code = 0;
+  };
   struct TextSlot {
     BoundField field;
     TextColumn* out = nullptr;
-    std::string last_cell{};
-    std::uint32_t last_code = 0;
+    /// By their last letter and length, which tells apart the devices that take turns in a log.
+    std::array<Recent, 16> recent{};
   };
 
   std::string_view cell_of(const BoundField& field, std::span<const std::string_view> cells);
@@ -66,6 +71,8 @@ class RowDecoder {
   std::size_t rows_ = 0;
   std::size_t text_bytes_ = 0;
   std::string joined_;
+  bool has_read_ = false;
+  std::string first_rejection_;
 };
 
 }  // namespace wattbridge

@@ -1,6 +1,6 @@
 #include "formats/table_writer.hpp"
 
-#include <array>
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 
@@ -11,17 +11,27 @@
 namespace wattbridge {
 namespace {
 
+constexpr std::size_t longest_number = 48;
+
 /// The fewest digits that read back exactly, with an exponent only at the extremes.
-void append_number(std::string& out, double value) {
-  std::array<char, 48> digits{};
-  const double size = std::abs(value);
-  const auto style = size < 1e-9 || size >= 1e15 ? std::chars_format::general  //
-                                                 : std::chars_format::fixed;
-  const auto result =
-      size < 1e15 && value == std::trunc(value)
-          ? std::to_chars(digits.begin(), digits.end(), static_cast<std::int64_t>(value))
-          : std::to_chars(digits.begin(), digits.end(), value, style);
-  out.append(digits.begin(), result.ptr);
+char* write_number(char* out, double value) {
+  char* const end = out + longest_number;
+  // Tools log at most three decimals of most things, and whole numbers are far quicker to write.
+  if (value >= 0 && value < 1e12) {
+    const auto thousandths = std::llrint(value * 1000);
+    if (static_cast<double>(thousandths) / 1000 == value) {
+      out = std::to_chars(out, end, thousandths / 1000).ptr;
+      auto fraction = static_cast<int>(thousandths % 1000);
+      if (fraction != 0) *out++ = '.';
+      for (; fraction != 0; fraction = fraction % 100 * 10)
+        *out++ = static_cast<char>('0' + fraction / 100);
+      return out;
+    }
+  }
+  const bool is_extreme = std::abs(value) < 1e-9 || std::abs(value) >= 1e15;
+  return std::to_chars(out, end, value,
+                       is_extreme ? std::chars_format::general : std::chars_format::fixed)
+      .ptr;
 }
 
 class ColumnCells {
@@ -35,14 +45,21 @@ class ColumnCells {
       append_csv_text(texts_.emplace_back(), entry);
   }
 
-  void append(std::string& out, std::size_t row) const {
-    if (!codes_.empty()) out += texts_[codes_[row]];
-    if (numbers_.empty() || !std::isfinite(numbers_[row])) return;
-    if (is_timestamp_) {
-      append_timestamp(out, numbers_[row]);
-    } else {
-      append_number(out, numbers_[row]);
+  std::size_t longest() const {
+    std::size_t size = longest_number;
+    for (const std::string& text : texts_) size = std::max(size, text.size());
+    return size;
+  }
+
+  char* write(char* out, std::size_t row) {
+    if (!codes_.empty()) return std::ranges::copy(texts_[codes_[row]], out).out;
+    if (numbers_.empty() || !std::isfinite(numbers_[row])) return out;
+    if (!is_timestamp_) return write_number(out, numbers_[row]);
+    if (row == 0 || numbers_[row] != numbers_[row - 1]) {
+      time_.clear();
+      append_timestamp(time_, numbers_[row]);
     }
+    return std::ranges::copy(time_, out).out;
   }
 
  private:
@@ -50,6 +67,7 @@ class ColumnCells {
   bool is_timestamp_;
   std::span<const std::uint32_t> codes_;
   std::vector<std::string> texts_;
+  std::string time_;
 };
 
 }  // namespace
@@ -66,15 +84,18 @@ TableWriter::TableWriter(Output& output, std::vector<std::string> columns)
 void TableWriter::write(const Samples& samples) {
   std::vector<ColumnCells> columns;
   columns.reserve(columns_.size());
-  for (const std::string& name : columns_) columns.emplace_back(samples, name);
+  std::size_t longest_line = 1;
+  for (const std::string& name : columns_)
+    longest_line += columns.emplace_back(samples, name).longest() + 1;
+  line_.resize(longest_line);
   for (std::size_t row = 0; row < samples.size(); ++row) {
-    line_.clear();
-    for (const ColumnCells& cells : columns) {
-      if (&cells != columns.data()) line_ += ',';
-      cells.append(line_, row);
+    char* out = line_.data();
+    for (ColumnCells& cells : columns) {
+      if (&cells != columns.data()) *out++ = ',';
+      out = cells.write(out, row);
     }
-    line_ += '\n';
-    output_->write(line_);
+    *out++ = '\n';
+    output_->write({line_.data(), out});
   }
 }
 

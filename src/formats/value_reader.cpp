@@ -72,7 +72,9 @@ ValueReader::ValueReader(ReadContext& context, OnInvalid by_default, Locator loc
   set_decimal_mark('.');
 }
 
-std::string ValueReader::text(std::string_view cell) {
+std::string ValueReader::text(const Field& field, std::string_view cell) {
+  if (field.column == column::device || field.column == column::slice)
+    cell = without_zero_fraction(cell);
   return is_text_placeholder(cell) ? std::string() : to_utf8(without_formula_guard(cell));
 }
 
@@ -108,12 +110,18 @@ double ValueReader::unusual_number(const Field& field, std::string_view cell) {
   if (is_number_placeholder(cell)) return absent(field);
   const auto number = split_number(cell, mark_);
   if (!number) return invalid(field, cell, "which is not a number");
-  if (number->ambiguous) {
+  if (number->ambiguous ||
+      (has_both_marks_ && number->is_grouped && number->mark == unknown_mark)) {
     throw error(fmt::format("{} is {}, where the mark may be a decimal or a thousands separator",
                             printable(field.column), in_quotes(cell)),
                 "Pass --decimal point or --decimal comma");
   }
   if (mark_ == unknown_mark) mark_ = number->mark;
+  if (number->mark != unknown_mark && number->mark != mark_) {
+    if (context_->options.decimal_mark)
+      return invalid(field, cell, "which has the other decimal mark");
+    has_both_marks_ = true;
+  }
 
   std::optional<Scale> scale = field.scale;
   if (!number->unit.empty()) {

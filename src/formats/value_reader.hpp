@@ -38,7 +38,7 @@ class ValueReader {
 
   ValueReader(ReadContext& context, OnInvalid by_default, Locator locator);
 
-  double number(const Field& field, std::string_view cell) {
+  [[gnu::always_inline]] double number(const Field& field, std::string_view cell) {
     double value = 0;
     if (parse_plain_number(cell, mark_, field.scale.exponent, value)) {
       value = value * field.scale.factor + field.scale.offset;
@@ -48,7 +48,7 @@ class ValueReader {
   }
 
   /// The text of a cell in UTF-8, which is empty for a placeholder.
-  static std::string text(std::string_view cell);
+  static std::string text(const Field& field, std::string_view cell);
 
   char decimal_mark() const { return mark_; }
   /// Has no effect if the user gave the mark.
@@ -69,6 +69,7 @@ class ValueReader {
   OnInvalid on_invalid_;
   Locator locator_;
   char mark_ = '.';
+  bool has_both_marks_ = false;
   bool reported_invalid_ = false;
 };
 

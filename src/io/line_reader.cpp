@@ -63,6 +63,7 @@ Error LineReader::error(std::string_view cause, std::string_view hint) const {
 }
 
 bool LineReader::find_line_end() {
+  if (line_end_ < end_ && buffer_[line_end_] == '\n') return true;
   const std::string_view held(buffer_.data(), end_);
   line_end_ = std::min(held.find('\n', line_end_), end_);
   if (line_end_ - begin_ > max_line_bytes) {

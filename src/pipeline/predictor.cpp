@@ -5,12 +5,16 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "model/inputs.hpp"
 #include "wattbridge/error.hpp"
+#include "wattbridge/schema.hpp"
 
 namespace wattbridge {
 
 Predictor::Predictor(Model model, std::span<const std::string> columns)
-    : model_(std::move(model)), mismatch_(model_.info().gpu) {
+    : model_(std::move(model)),
+      mismatch_(model_.info().gpu),
+      aligner_(model_.info().preprocessing, names_of(model_.info().inputs)) {
   for (const ModelInput& input : model_.info().inputs) {
     if (std::ranges::count(columns, input.name) == 0) absent_inputs_.push_back(input.name);
   }
@@ -21,8 +25,19 @@ Predictor::Predictor(Model model, std::span<const std::string> columns)
 }
 
 Predictions Predictor::predict(const Samples& batch) {
+  const bool has_time = batch.has(column::timestamp) || batch.has(column::elapsed);
+  Samples aligned = has_time ? batch : Samples(batch.size());
+  align(aligned);
+  return predict_aligned(has_time ? aligned : batch);
+}
+
+Predictions Predictor::predict_aligned(const Samples& batch) {
   mismatch_.observe(batch);
   Predictions predictions = model_.predict(batch);
+  const std::vector<bool>& bridged = aligner_.bridged();
+  for (std::size_t row = 0; row < std::min(bridged.size(), batch.size()); ++row) {
+    if (bridged[row]) predictions.flags[row] |= flag::missing_counter;
+  }
   rows_ += batch.size();
   for (const Flags flags : predictions.flags) {
     if ((flags & flag::out_of_range) != 0) ++out_of_range_;

@@ -28,7 +28,8 @@ using Row = std::array<double, counters.size()>;
 
 unsigned active_in(const Row& row) {
   unsigned bits = 0;
-  for (std::size_t k = 0; k < row.size(); ++k) bits |= row[k] > 0 ? 1U << k : 0U;
+#pragma GCC unroll 9
+  for (std::size_t k = 0; k < row.size(); ++k) bits |= static_cast<unsigned>(row[k] > 0) << k;
   return bits;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <map>
 
 #include "wattbridge/schema.hpp"
@@ -27,42 +28,49 @@ void split_at_gaps(std::span<const double> times, const std::vector<std::size_t>
 
 }  // namespace
 
-std::span<const SeriesTracker::Place> SeriesTracker::place(const Samples& batch) {
-  std::array<const TextColumn*, key_columns.size()> texts{};
-  std::ranges::transform(key_columns, texts.begin(), [&](auto name) { return batch.text(name); });
-  const TextColumn* runs = batch.text(column::run);
+SeriesTracker::Place SeriesTracker::place_by_text(const Samples& batch, std::size_t row) {
+  std::string key;
+  for (const std::string_view name : key_columns) (key += batch.text_at(name, row)) += '\0';
+  if (numbers_.size() == max_series && !numbers_.contains(key)) numbers_.clear();
+  const auto [entry, added] = numbers_.try_emplace(key, numbers_.size());
+  runs_.resize(numbers_.size());
+  const std::string_view run = batch.text_at(column::run, row);
+  const bool starts = added || runs_[entry->second] != run;
+  runs_[entry->second] = run;
+  return {entry->second, starts};
+}
 
+std::span<const SeriesTracker::Place> SeriesTracker::place(const Samples& batch) {
   // Codes only hold within a batch, but are far cheaper to compare than texts.
   using Codes = std::array<std::uint32_t, key_columns.size() + 1>;
-  std::vector<Codes> latest;
+  std::vector<Codes> codes(batch.size());
+  for (std::size_t k = 0; k <= key_columns.size(); ++k) {
+    const TextColumn* text = batch.text(k < key_columns.size() ? key_columns[k] : column::run);
+    if (text == nullptr) continue;
+    for (std::size_t row = 0; row < batch.size(); ++row) codes[row][k] = text->codes()[row];
+  }
+
+  std::vector<const Codes*> latest;
   std::map<Codes, std::uint32_t> known;
   places_.resize(batch.size());
+  std::uint32_t series = 0;
   for (std::size_t row = 0; row < batch.size(); ++row) {
-    Codes codes{};
-    for (std::size_t k = 0; k < texts.size(); ++k) {
-      if (texts[k] != nullptr) codes[k] = texts[k]->codes()[row];
-    }
-    if (runs != nullptr) codes.back() = runs->codes()[row];
-    const auto found = known.find(codes);
-    if (found != known.end() && latest[found->second] == codes) {
-      places_[row] = {found->second, false};
+    const auto continues = [&] {
+      return series < latest.size() && latest[series] != nullptr &&
+             std::memcmp(latest[series], &codes[row], sizeof(Codes)) == 0;
+    };
+    // Devices take turns, so the row is most likely of the next one.
+    series = series + 1 < latest.size() ? series + 1 : 0;
+    if (!continues()) series = known[codes[row]];
+    if (continues()) {
+      places_[row] = {series, false};
       continue;
     }
-    std::string key;
-    for (const TextColumn* text : texts) (key += text != nullptr ? (*text)[row] : "") += '\0';
-    if (numbers_.size() == max_series && !numbers_.contains(key)) {
-      numbers_.clear();
-      known.clear();
-    }
-    const auto [entry, added] = numbers_.try_emplace(key, numbers_.size());
-    const std::uint32_t series = entry->second;
-    runs_.resize(numbers_.size());
+    places_[row] = place_by_text(batch, row);
+    series = places_[row].series;
     latest.resize(numbers_.size());
-    const std::string_view run = runs != nullptr ? (*runs)[row] : "";
-    places_[row] = {series, added || runs_[series] != run};
-    runs_[series] = run;
-    latest[series] = codes;
-    known[codes] = series;
+    latest[series] = &codes[row];
+    known[codes[row]] = series;
   }
   return places_;
 }

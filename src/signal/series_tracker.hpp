@@ -33,6 +33,8 @@ class SeriesTracker {
   }
 
  private:
+  Place place_by_text(const Samples& batch, std::size_t row);
+
   std::unordered_map<std::string, std::uint32_t> numbers_;
   std::vector<std::string> runs_;
   std::vector<Place> places_;
