@@ -1,4 +1,5 @@
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -19,3 +20,11 @@ def public_data():
 @pytest.fixture(scope="session")
 def binary():
     return ROOT / "build" / "wattbridge"
+
+
+@pytest.fixture(scope="session")
+def simulated(binary, tmp_path_factory):
+    """A small simulated set: ID.csv and ID.json for four GPUs, and a timed log in logs/ID.csv."""
+    folder = tmp_path_factory.mktemp("simulated")
+    subprocess.run([binary, "simulate", "--samples", "210", "-o", folder], check=True)
+    return folder

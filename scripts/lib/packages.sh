@@ -4,11 +4,12 @@
 apt_build=(ca-certificates cmake g++ ninja-build pkg-config libboost-dev libcli11-dev
   libcpp-httplib-dev libcurl4-openssl-dev libeigen3-dev libfmt-dev liblbfgs-dev libssl-dev
   libxgboost-dev nlohmann-json3-dev zlib1g-dev)
-apt_test=(curl git libgmock-dev libgtest-dev librapidcheck-dev openssl prometheus python3
+apt_test=(curl default-jre-headless git libgmock-dev libgtest-dev librapidcheck-dev openssl prometheus python3
   python3-dev python3-venv)
 apt_lint=(clang-format-19 clang-tidy-19 shellcheck)
+apt_package=(dpkg-dev file python3 python3-dev python3-venv)
 
 conda_build=(cmake cxx-compiler ninja pkg-config cli11 cpp-httplib eigen fmt libboost-headers
   libcurl liblbfgs 'libxgboost=*=cpu*' nlohmann_json openssl zlib)
-conda_test=(curl git gmock gtest prometheus python rapidcheck)
+conda_test=(curl git gmock gtest 'openjdk=17' prometheus python rapidcheck)
 conda_lint=('clang-format=19' 'clang-tools=19' shellcheck)

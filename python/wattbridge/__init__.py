@@ -1,0 +1,36 @@
+"""Turn GPU hardware counters into watts.
+
+source = wattbridge.train("v100.csv", gpu="v100-pcie")
+model = wattbridge.adapt(labels, gpu="a100-sxm4-80gb", sources=source)
+watts = model.predict(wattbridge.read("today.dmon"))
+"""
+
+from . import _core
+from ._energy import energy
+from ._fit import adapt, suggest, train
+from ._gpus import distance, gpus
+from ._messages import Error, UsageError, WattbridgeWarning
+from ._model import Evaluation, Model, load
+from ._read import read
+from ._study import Platform, Study, study
+
+__version__: str = _core.version
+
+__all__ = [
+    "Error",
+    "Evaluation",
+    "Model",
+    "Platform",
+    "Study",
+    "UsageError",
+    "WattbridgeWarning",
+    "adapt",
+    "distance",
+    "energy",
+    "gpus",
+    "load",
+    "read",
+    "study",
+    "suggest",
+    "train",
+]

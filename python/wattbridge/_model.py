@@ -1,0 +1,121 @@
+"""A fitted model, and its file."""
+
+import json
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from . import _core
+from ._messages import warn
+from ._read import Data, FilePath, load_samples, paths_in
+from ._tables import to_frame
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """The figures of `wattbridge evaluate`."""
+
+    rows: int
+    mape_percent: float
+    rmse_w: float
+    energy_bias_percent: float
+    coverage_percent: float
+    half_width_percent: float
+    unlabelled_rows: int
+    unpredicted_rows: int
+    workloads: pd.DataFrame = field(repr=False, compare=False)
+
+
+class Model:
+    """A power model of one GPU, from `train`, `adapt` or `load`. Immutable and thread-safe."""
+
+    __module__ = "wattbridge"
+
+    def __init__(self, core: _core.Model, summary: str = "") -> None:
+        self._core = core
+        self._summary = summary
+
+    @property
+    def id(self) -> str:
+        """A hash of the content, which equal models share."""
+        return self._core.id()
+
+    @property
+    def info(self) -> dict[str, Any]:
+        """What `wattbridge inspect --json` prints: the method, GPU, inputs and validated error."""
+        return json.loads(self._core.report_json())
+
+    @property
+    def summary(self) -> str:
+        """What the fit reported, or for a loaded model what `wattbridge inspect` prints."""
+        return self._summary or self._core.report()
+
+    def predict(
+        self,
+        data: Data,
+        *,
+        explain: bool = False,
+        set: Mapping[str, float] | None = None,
+        max_power: float | None = None,
+    ) -> pd.DataFrame:
+        """One row for each sample, under its index: identity, predicted_w, low_w, high_w, flags.
+
+        `explain` adds where the watts go. `set` replaces inputs, as in {"sm_clock_mhz": 1100}.
+        `max_power` predicts at the highest clock that stays within so many watts.
+        """
+        loaded = load_samples(data, self._core.extra_columns())
+        settings = [f"{name}={value}" for name, value in (set or {}).items()]
+        table, columns, warnings = self._core.predict(loaded.samples, explain, settings, max_power)
+        warn(warnings)
+        return to_frame(table, columns).fillna({"flags": ""}).set_index(loaded.index)
+
+    def evaluate(self, data: Data) -> Evaluation:
+        """Compare predictions with the rows that have a power_w."""
+        samples = load_samples(data, self._core.extra_columns()).samples
+        figures = json.loads(self._core.evaluate(samples))
+        warn(figures["warnings"])
+        workloads = {row.pop("workload"): row for row in figures["workloads"]}
+        figures["workloads"] = pd.DataFrame.from_dict(workloads, orient="index")
+        return Evaluation(**{name: figures[name] for name in Evaluation.__dataclass_fields__})
+
+    def save(self, path: FilePath, *, head_only: bool = False) -> None:
+        """Write the model file that the command line reads, replacing `path` atomically."""
+        self._core.save(os.fspath(path), head_only)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Model) and other.id == self.id
+
+    def __hash__(self) -> int:
+        return hash(self.id)
+
+    def __repr__(self) -> str:
+        info = self.info
+        return f"<wattbridge.Model {info['method']} for {info['gpu']['name']}, id {self.id[:12]}>"
+
+    def __reduce__(self) -> tuple[Callable[[str, str], "Model"], tuple[str, str]]:
+        return _unpickle, (self._core.text(), self._summary)
+
+
+def _unpickle(text: str, summary: str) -> Model:
+    """Stored pickles name this function, so it keeps its name and module."""
+    return Model(_core.model_from_text(text), summary)
+
+
+def load(path: FilePath, *, base_from: FilePath | Sequence[FilePath] = ()) -> Model:
+    """Read a model file. `base_from` may hold the base of a head-only model."""
+    return Model(_core.load_model(os.fspath(path), paths_in(base_from)))
+
+
+Models = Model | FilePath | Sequence[Model | FilePath]
+
+
+def as_models(models: Models) -> list[Model]:
+    given = [models] if isinstance(models, Model | str | os.PathLike) else models
+    return [model if isinstance(model, Model) else load(model) for model in given]
+
+
+def core_models(models: Models) -> list[_core.Model]:
+    return [model._core for model in as_models(models)]
