@@ -41,6 +41,8 @@ struct FitOptions {
   std::vector<std::string> extra_counters{};
   /// Counters to leave out.
   std::vector<std::string> without{};
+  bool align = true;    ///< In a time series, align the counters with the power sensor.
+  bool windows = true;  ///< Reduce a time series to its stable windows.
   GatedOptions gated{};
   Progress progress{};
 };

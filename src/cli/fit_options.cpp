@@ -37,6 +37,9 @@ void FitArguments::declare(Options& options) {
   options.add("--counter", options_.extra_counters, "Use a column of your own as a counter")
       .value_name("NAME");
   options.add("--without", options_.without, "Leave a counter out").value_name("NAME");
+  options.section("For a time series");
+  options.flag("--no-align", no_align_, "Do not align the counters with the power sensor");
+  options.flag("--no-windows", no_windows_, "Fit on every row, not on stable windows");
   read_.declare(options);
 }
 
@@ -54,6 +57,8 @@ std::vector<std::string> FitArguments::files() const {
 FitInputs FitArguments::load() const {
   validate(options_);
   FitInputs inputs{.options = options_};
+  inputs.options.align = !no_align_;
+  inputs.options.windows = !no_windows_;
   inputs.options.progress = terminal_progress();
   if (gpu_) inputs.gpu = named_gpu(*gpu_);
 

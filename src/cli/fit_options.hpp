@@ -38,6 +38,8 @@ class FitArguments {
   std::optional<std::string> gpu_;
   std::vector<std::string> peak_files_;
   FitOptions options_;
+  bool no_align_ = false;
+  bool no_windows_ = false;
 };
 
 }  // namespace wattbridge::cli

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "numeric/vectorised.hpp"
 #include "wattbridge/schema.hpp"
 
 namespace wattbridge {
@@ -12,6 +13,19 @@ namespace {
 double range_slack(const ModelInput& input) {
   const ColumnSpec* spec = find_column(input.name);
   return (spec != nullptr && spec->unit == Unit::megahertz ? 0.03 : 0.1) * input.peak;
+}
+
+WATTBRIDGE_VECTORISED
+void flag_column(std::span<const double> values, double low, double high, Flags cleared_if_present,
+                 Flags* flags) {
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    const double value = values[row];
+    const Flags outside =
+        (value < low ? flag::out_of_range : 0) | (value > high ? flag::out_of_range : 0);
+    const Flags before = flags[row];
+    flags[row] = is_missing(value) ? before | flag::missing_counter
+                                   : (before & ~cleared_if_present) | outside;
+  }
 }
 
 }  // namespace
@@ -34,16 +48,9 @@ void RowFlagger::flag_rows(InputColumns columns, std::span<Flags> flags) const {
   const bool any_absent = std::ranges::any_of(columns, &std::span<const double>::empty);
   std::ranges::fill(flags, flag::no_counters | (any_absent ? flag::missing_counter : 0));
   for (std::size_t k = 0; k < rules_.size(); ++k) {
-    const Rule rule = rules_[k];
-    const Flags kept_if_present = rule.suffices ? ~flag::no_counters : ~Flags{0};
-    const std::span<const double> values = columns[k];
-    for (std::size_t row = 0; row < values.size(); ++row) {
-      const double value = values[row];
-      const Flags outside = (value < rule.low ? flag::out_of_range : 0) |
-                            (value > rule.high ? flag::out_of_range : 0);
-      flags[row] = is_missing(value) ? flags[row] | flag::missing_counter
-                                     : (flags[row] & kept_if_present) | outside;
-    }
+    const Rule& rule = rules_[k];
+    flag_column(columns[k], rule.low, rule.high, rule.suffices ? flag::no_counters : 0,
+                flags.data());
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "core/sample_checks.hpp"
 #include "core/text.hpp"
 #include "model/inputs.hpp"
 #include "model/row_flags.hpp"
@@ -14,20 +15,6 @@
 
 namespace wattbridge {
 namespace {
-
-/// Readers check this with file and line; tables built in a program arrive here unchecked.
-void check_values(const Samples& samples, std::string_view name) {
-  constexpr double largest = 1e30;
-  const ColumnSpec* spec = find_column(name);
-  const double min = spec != nullptr ? spec->min : -largest;
-  const double max = spec != nullptr ? spec->max : largest;
-  const auto values = samples.numbers(name);
-  const auto bad = std::ranges::find_if(values, [&](double v) { return v < min || v > max; });
-  if (bad == values.end()) return;
-  throw Error(fmt::format("row {}: {} is {}, but it must be from {} to {}",
-                          bad - values.begin() + 1, printable(name), *bad, min, max),
-              "Check the column's unit, or make the value missing");
-}
 
 /// The board rows that have enough to predict from.
 std::vector<std::size_t> usable_rows(const Samples& samples, std::span<const std::string> counters,
@@ -100,7 +87,7 @@ void add_counters(std::span<const std::string> counters, const Peaks& given, Tra
   }
   if (!never_ran.empty()) {
     set.warnings.push_back(
-        fmt::format("no activity in {}, so the model cannot learn what it costs in power",
+        fmt::format("no activity in {}, so the cost in power of such work is not measured",
                     printable(join(never_ran))));
   }
   if (!uncalibrated.empty()) {
@@ -121,9 +108,9 @@ TrainingSet make_training_set(const Samples& samples, const Gpu& gpu, const FitO
                 "Check the name against the file's header");
   }
   const auto counters = usable_counters(samples, options);
-  for (const std::string& name : counters) check_values(samples, name);
-  check_values(samples, column::power);
-  check_values(samples, base_column);
+  for (const std::string& name : counters) check_range(samples, name);
+  check_range(samples, column::power);
+  check_range(samples, base_column);
 
   TrainingSet set{.gpu = gpu};
   set.pool = samples.select(usable_rows(samples, counters, base_column, set));

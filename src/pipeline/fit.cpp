@@ -5,13 +5,11 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
-#include "model/gated/encoding.hpp"
 #include "model/inputs.hpp"
 #include "model/methods.hpp"
 #include "pipeline/gpu_checks.hpp"
 #include "pipeline/groundwork.hpp"
 #include "pipeline/prepare.hpp"
-#include "wattbridge/schema.hpp"
 #include "wattbridge/version.hpp"
 
 namespace wattbridge {
@@ -125,23 +123,6 @@ Peaks measure_peaks(const Samples& calibration, const FitOptions& options) {
     if (!peak.never_ran) peaks.emplace(name, peak.value);
   }
   return peaks;
-}
-
-Encoded encode(const Samples& samples, const Gpu& gpu, const FitOptions& options) {
-  const TrainingSet set = lay_groundwork(samples, gpu, options).set;
-  const gated::Encoder encoder(set.inputs);
-  const auto layout = gated::FeatureLayout::of(encoder.names(), encoder.encode(set.pool));
-  const Matrix features = layout.features(encoder, set.pool, gpu);
-
-  Encoded encoded{.table = set.pool, .features = layout.feature_names(), .notes = set.notes};
-  append(encoded.notes, set.warnings);
-  for (const std::string& name : set.pool.column_names()) {
-    if (name != column::workload && name != column::power) encoded.table.remove(name);
-  }
-  for (std::size_t k = 0; k < encoded.features.size(); ++k) {
-    encoded.table.set_numbers(encoded.features[k], features.column(k));
-  }
-  return encoded;
 }
 
 }  // namespace wattbridge

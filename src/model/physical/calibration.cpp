@@ -5,7 +5,6 @@
 #include <map>
 
 #include "numeric/folds.hpp"
-#include "numeric/statistics.hpp"
 
 namespace wattbridge::physical {
 namespace {
@@ -17,7 +16,8 @@ constexpr double prior_groups = 4;
 constexpr double most_sds = 4;
 /// The mean absolute value of a standard normal.
 constexpr double mean_absolute_normal = 0.7979;
-constexpr double margin = 1.05;
+/// Errors have heavier tails than a normal with the same mean size.
+constexpr double margin = 1.12;
 
 std::map<std::size_t, std::vector<std::size_t>> members(std::span<const Observation> observations) {
   std::map<std::size_t, std::vector<std::size_t>> groups;
@@ -52,7 +52,7 @@ double interval_stretch(std::span<const Observation> observations, const HeldOut
     }
     groups += 1;
   }
-  return margin * sum / groups * student_t_quantile(0.95, groups) / z_90;
+  return margin * sum / groups;
 }
 
 }  // namespace wattbridge::physical

@@ -58,7 +58,7 @@ constexpr double typical_memory_activity = 0.3;
 constexpr double saturating_part = 0.25;
 constexpr double memory_controller_part = 0.25;
 /// How much of the draw of units with no counter follows the counted units, not busy time.
-constexpr double unseen_follows_units = 0.3;
+constexpr double unseen_follows_units = 0.5;
 
 constexpr std::array<double, voltage_knots.size()> voltage_slopes = {0.2, 0.3, 0.6, 1.4, 2, 2};
 
@@ -217,9 +217,9 @@ Matrix prior_covariance(const Equation& equation) {
 }  // namespace
 
 double boost_clock_mhz(const Gpu& gpu) {
-  // An SM has 128 FP32 lanes or 64.
+  // An SM has 128 FP32 lanes or 64, and boost is above both the base clock and 1 GHz.
   const double with_128 = gpu.fp32_tflops * 1e6 / (2 * 128 * gpu.sm_count);
-  const double boost = with_128 >= gpu.base_clock_mhz ? with_128 : 2 * with_128;
+  const double boost = with_128 >= std::max(gpu.base_clock_mhz, 1000.0) ? with_128 : 2 * with_128;
   return boost > 3200 ? boost / 2 : boost;  // Dual issue doubles the rate again.
 }
 

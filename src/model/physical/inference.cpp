@@ -9,13 +9,15 @@ namespace {
 // Typical errors in log(watts). The labels rescale them together: fitting each on its own does
 // worse on unseen workloads.
 constexpr double correction_sd = 0.08;
-constexpr double group_sd = 0.025;
+constexpr double group_sd = 0.035;
 constexpr double noise_sd = 0.025;
 /// The standard deviation of the logarithm of that scale.
-constexpr double scale_sd = 0.5;
+constexpr double scale_sd = 0.4;
+/// Raw logs are far noisier than means over runs, so the noise alone may also grow, never shrink.
+constexpr double extra_noise_sd = 0.35;
 
 /// A label that the others contradict by more standard deviations than this loses weight.
-constexpr double outlier_sds = 3;
+constexpr double outlier_sds = 3.5;
 /// Otherwise the fit can explain odd labels away with a limit far under the real one.
 constexpr double most_limit_drop = 0.1;
 constexpr double most_parameter_move = 8;
@@ -26,6 +28,16 @@ Vector difference(std::span<const double> a, std::span<const double> b) {
   std::ranges::transform(a, b, result.begin(), std::minus());
   return result;
 }
+
+double variance(double typical_sd, double log_scale) {
+  return typical_sd * typical_sd * std::exp(2 * log_scale);
+}
+
+/// Of the labels' log-probability, in the logarithm of a standard deviation.
+struct Evidence {
+  double slope = 0;
+  double curvature = 0;
+};
 
 struct Linearisation {
   Vector residuals;
@@ -54,9 +66,8 @@ class Solver {
   }
 
   void fit_parameters(int most_steps) {
-    const double scale = std::exp(2 * log_scale_);
-    state_.variances = {scale * correction_sd * correction_sd, scale * group_sd * group_sd,
-                        scale * noise_sd * noise_sd};
+    state_.variances = {variance(correction_sd, log_scale_), variance(group_sd, log_scale_),
+                        variance(noise_sd, log_scale_ + log_extra_noise_)};
     state_.reaches = line_.reaches;
     error_precision_ = inverse(error_covariance());
     for (int step = 0; step < most_steps && improve(); ++step) {
@@ -64,8 +75,8 @@ class Solver {
     integrate_parameters();
   }
 
-  /// Gives each label the least extra variance that brings it within `outlier_sds` of what the
-  /// others predict. The worst goes first, so that it cannot make its neighbours look wrong.
+  /// Gives extra variance to labels that lie beyond `outlier_sds` of what the others predict.
+  /// The worst goes first, so that it cannot make its neighbours look wrong.
   void reweigh_labels() {
     for (std::size_t pass = 0; pass < 1 + size_ / 10; ++pass) {
       std::size_t worst = 0;
@@ -83,20 +94,25 @@ class Solver {
     }
   }
 
-  /// One step towards the scale of errors that makes the labels most probable.
+  /// One Newton step towards the scales that make the labels most probable.
   void rescale() {
-    const Matrix errors = scaled_covariance();
-    double expected = 0;
-    for (std::size_t i = 0; i < size_; ++i) {
-      expected += dot(errors.column(i), state_.precision.column(i));
-    }
-    const double seen = dot(state_.weights, product(errors, state_.weights));
-    const double pull = 1 / (scale_sd * scale_sd);
-    log_scale_ += (seen - expected - pull * log_scale_) / (seen + expected + pull);
+    const Evidence all = evidence_on(state_.variances);
+    const Evidence noise = evidence_on({.noise = state_.variances.noise});
+    const double scale_pull = 1 / (scale_sd * scale_sd);
+    const double noise_pull = 1 / (extra_noise_sd * extra_noise_sd);
+    const double slope = all.slope - scale_pull * log_scale_;
+    const double curvature = all.curvature + scale_pull;
+    const double coupling = noise.curvature / curvature;
+    const double wanted = (noise.slope - noise_pull * log_extra_noise_ - coupling * slope) /
+                          (noise.curvature * (1 - coupling) + noise_pull);
+    const double noise_step = std::max(wanted, -log_extra_noise_);
+    log_extra_noise_ += noise_step;
+    log_scale_ += slope / curvature - coupling * noise_step;
   }
 
   Inference take_result() {
     state_.gradients = std::move(line_.gradients);
+    state_.extra_noise = state_.variances.noise - variance(noise_sd, log_scale_);
     return std::move(state_);
   }
 
@@ -114,9 +130,8 @@ class Solver {
     return line;
   }
 
-  /// The part of the errors' covariance that the scale applies to.
-  Matrix scaled_covariance() const {
-    const auto& [correction, group, noise] = state_.variances;
+  Matrix covariance_of(const Variances& variances) const {
+    const auto& [correction, group, noise] = variances;
     Matrix covariance(size_, size_);
     for (std::size_t j = 0; j < size_; ++j) {
       for (std::size_t i = 0; i < size_; ++i) {
@@ -129,8 +144,18 @@ class Solver {
     return covariance;
   }
 
+  Evidence evidence_on(const Variances& variances) const {
+    const Matrix errors = covariance_of(variances);
+    double expected = 0;
+    for (std::size_t i = 0; i < size_; ++i) {
+      expected += dot(errors.column(i), state_.precision.column(i));
+    }
+    const double seen = dot(state_.weights, product(errors, state_.weights));
+    return {seen - expected, seen + expected};
+  }
+
   Matrix error_covariance() const {
-    Matrix covariance = scaled_covariance();
+    Matrix covariance = covariance_of(state_.variances);
     for (std::size_t i = 0; i < size_; ++i) {
       covariance(i, i) += observations_[i].doubt + state_.distrust[i];
     }
@@ -195,9 +220,11 @@ class Solver {
   }
 
   double wanted_distrust(std::size_t i) const {
-    const double variance = 1 / state_.precision(i, i);
-    const double miss = state_.weights[i] * variance / outlier_sds;
-    return std::max(miss * miss - (variance - state_.distrust[i]), 0.0);
+    const double miss = state_.weights[i] / state_.precision(i, i);
+    const double expected = std::max(1 / state_.precision(i, i) - state_.distrust[i], 1e-9);
+    const double excess = miss * miss / (outlier_sds * outlier_sds * expected);
+    // Squaring it leaves a gross error with less pull than a slight one.
+    return std::clamp((excess * excess - 1) * expected, 0.0, miss * miss);
   }
 
   void add_distrust(std::size_t i, double change) {
@@ -218,6 +245,7 @@ class Solver {
   Linearisation line_;
   Inference state_;
   double log_scale_ = 0;
+  double log_extra_noise_ = 0;
 };
 
 }  // namespace

@@ -30,7 +30,8 @@ struct Variances {
 struct Inference {
   Vector parameters;
   Variances variances;
-  Matrix gradients;  ///< n by p.
+  double extra_noise = 0;  ///< The part of the noise beyond its usual share of the errors.
+  Matrix gradients;        ///< n by p.
   Vector reaches;
   Matrix similarity;  ///< n by n.
   Matrix precision;   ///< The inverse of the observations' covariance under the prior.

@@ -15,6 +15,8 @@ namespace {
 
 /// With a guessed input the correction is read at the wrong place. This share of it is lost.
 constexpr double misplaced_share = 0.25;
+/// Only noise takes a reading further over the limit than this.
+constexpr double limit_margin = 1.1;
 constexpr double most_log_watts = 12;
 constexpr double most_variance = 4;
 
@@ -70,7 +72,10 @@ class PhysicalEstimator::Row {
     const double correction = reach_ * reach_ * posterior_.variances.correction;
     const double unknown = std::max(correction + owner_.update_.evaluate(features_), 0.0);
     const double stretch = owner_.fitted_.stretch;
-    double variance = stretch * stretch * (unknown + reach_ * reach_ * posterior_.variances.group);
+    const double group = reach_ * reach_ * posterior_.variances.group;
+    // The stretch was measured near labels. It says nothing of the prior's far larger doubt.
+    const double near_labels = std::min(unknown, correction);
+    double variance = stretch * stretch * (near_labels + group) + (unknown - near_labels);
     if (guessed_) {
       variance += stretch * stretch * misplaced_share * correction +
                   imputer_.doubt(owner_.equation(), owner_.coefficients_);
@@ -127,11 +132,13 @@ void PhysicalEstimator::predict(InputColumns inputs, const PredictionBuffers& ou
   }
   // A loop of its own lets the processor overlap the roots and exponentials of several rows.
   const double noise_sd = std::sqrt(noise);
+  const double noise_ratio = std::exp(z_90 * noise_sd);
+  const double ceiling = limit_margin * coefficients_[equation().limit_index()];
   for (std::size_t i = 0; i < out.watts.size(); ++i) {
     const double systematic = out.systematic_sd[i];
     const double ratio = std::exp(z_90 * std::sqrt(systematic + noise));
     out.low_w[i] = out.watts[i] / ratio;
-    out.high_w[i] = out.watts[i] * ratio;
+    out.high_w[i] = std::min(out.watts[i] * ratio, std::max(ceiling, out.watts[i]) * noise_ratio);
     out.systematic_sd[i] = std::sqrt(systematic);
     out.noise_sd[i] = noise_sd;
   }

@@ -14,7 +14,7 @@ struct Fitted {
   Posterior posterior;
   Gaussian input_distribution;  ///< For guessing missing inputs.
   double stretch = 1;           ///< See `interval_stretch`.
-  double scatter = 0;           ///< The variance of labels that the fit averaged away.
+  double scatter = 0;           ///< Noise variance beyond the posterior's, which is not stretched.
   Surprises surprises;
 };
 

@@ -20,7 +20,7 @@ namespace {
 
 /// Beyond this many labels, similar ones are averaged. Errors are shared within a workload, so
 /// more rows of it teach little.
-constexpr std::size_t most_observations = 800;
+constexpr std::size_t most_observations = 400;
 /// A label this many times above or below the median of its cell is clipped before averaging.
 constexpr double cell_clip = 3;
 constexpr std::size_t least_validated_groups = 3;
@@ -110,7 +110,9 @@ Surprises surprises_of(const DatasheetPrior& datasheet, const Vector& parameters
   const std::vector<std::string> names = datasheet.equation.coefficient_names();
   Surprises surprises;
   for (std::size_t k = 0; k < datasheet.equation.limit_index(); ++k) {
-    surprises[names[k]] = parameters[k] - datasheet.belief.mean[k];
+    // Exactly none means that nothing bore on it, as with the voltage curve at one clock.
+    const double surprise = parameters[k] - datasheet.belief.mean[k];
+    if (surprise != 0) surprises[names[k]] = surprise;
   }
   return surprises;
 }
@@ -160,7 +162,9 @@ FittedEstimator fit(const TrainingSet& set, std::span<const Lesson> lessons,
                    .stretch = interval_stretch(observations, held_out),
                    .surprises = surprises_of(datasheet, inference.parameters)};
   const Vector scatter = scatter_in_cells(fitted, set, cells);
-  fitted.scatter = robust_variance(scatter);
+  // Noise that was measured outright needs no stretching.
+  fitted.posterior.variances.noise -= inference.extra_noise;
+  fitted.scatter = robust_variance(scatter) + inference.extra_noise;
 
   FittedEstimator result = {.estimator = std::make_shared<PhysicalEstimator>(std::move(fitted)),
                             .validation = validate_by_group(set, cells, held_out, scatter)};

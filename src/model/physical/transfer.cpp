@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "model/row_flags.hpp"
+
 namespace wattbridge::physical {
 namespace {
 
@@ -12,21 +14,39 @@ constexpr std::size_t most_borrowed = 2;
 
 /// The datasheet counts as this many sources.
 constexpr double datasheet_weight = 0.8;
-/// A source of the very same part counts as this many more.
+/// A source of the very same part, with the same counters, counts as this many more.
 constexpr double twin_weight = 20;
+constexpr double twin_distance = 0.03;
+/// The doubt in how much of a source's surprises, and of its correction, holds on the target.
 constexpr double surprise_trust_sd = 0.3;
 constexpr double surface_trust_sd = 0.3;
 /// The scatter allowed, relative to its own size, when a surface is refitted on fewer inputs.
 constexpr double projection_sd = 0.4;
 
-double twin_likeness(const Gpu& a, const Gpu& b) {
-  const double gap = architectural_distance(a, b) / 0.03;
-  return std::exp(-gap * gap);
+/// How much a lesson counts on one target.
+struct Relevance {
+  double board = 0;  ///< For idle power and the voltage curve.
+  /// For the watts of each activity, which depend on what other counters share the load.
+  double activity = 0;
+};
+
+/// The activity counters that both have, as a share of those that either has.
+double overlap(const Lesson& lesson, const std::vector<Input>& inputs) {
+  double both = 0;
+  double either = static_cast<double>(std::ranges::count_if(lesson.inputs, measures_activity));
+  for (const Input& input : inputs) {
+    if (input.is_activity()) (std::ranges::count(lesson.inputs, input.name) > 0 ? both : either)++;
+  }
+  return both / std::max(either, 1.0);
 }
 
-double relevance(const Gpu& target, const Gpu& source) {
-  const double distance = architectural_distance(target, source);
-  return 1 / (1 + distance * distance) + twin_weight * twin_likeness(target, source);
+Relevance relevance(const Lesson& lesson, const Gpu& gpu, const std::vector<Input>& inputs) {
+  const double distance = architectural_distance(gpu, lesson.gpu);
+  const double likeness = 1 / (1 + distance * distance);
+  const double shared = overlap(lesson, inputs);
+  const double apart = std::hypot(distance, std::log(gpu.tdp_w / lesson.gpu.tdp_w)) / twin_distance;
+  const double twin = twin_weight * std::exp(-apart * apart) * std::pow(shared, 8);
+  return {likeness + twin, likeness * shared + twin};
 }
 
 std::vector<std::vector<float>> rows_of(const Matrix& centres, std::span<const std::size_t> kept) {
@@ -78,12 +98,14 @@ void learn_coefficients(Gaussian& belief, const Equation& equation, const Gpu& g
   Vector shift(names.size());
   Vector weights(names.size(), datasheet_weight);
   for (const Lesson& lesson : lessons) {
-    const double weight = relevance(gpu, lesson.gpu);
+    const Relevance relevant = relevance(lesson, gpu, equation.inputs());
     Vector surprise(names.size());
     // The limit is a setting of each board, so nothing is learned about it.
     for (std::size_t k = 0; k < equation.limit_index(); ++k) {
       const auto found = lesson.surprises.find(names[k]);
       if (found == lesson.surprises.end()) continue;
+      const bool active = k < equation.terms().size() && equation.terms()[k].part != Part::idle;
+      const double weight = active ? relevant.activity : relevant.board;
       surprise[k] = found->second;
       shift[k] += weight * surprise[k];
       weights[k] += weight;
@@ -114,27 +136,19 @@ void append_parameter(Gaussian& belief, double mean, double sd) {
   belief.covariance = std::move(grown);
 }
 
-double shared_inputs(const Lesson& lesson, const std::vector<Input>& inputs) {
-  const auto shared = std::ranges::count_if(inputs, [&](const Input& input) {
-    return std::ranges::find(lesson.inputs, input.name) != lesson.inputs.end();
-  });
-  return static_cast<double>(shared) / static_cast<double>(inputs.size());
-}
-
 void borrow_surfaces(Prior& prior, const Gpu& gpu, std::span<const Lesson> lessons) {
   const std::vector<Input>& inputs = prior.trend.equation.inputs();
   std::multimap<double, const Lesson*, std::greater<>> ranked;
   for (const Lesson& lesson : lessons) {
-    const double shared = shared_inputs(lesson, inputs);
-    ranked.emplace(relevance(gpu, lesson.gpu) * shared * shared, &lesson);
+    ranked.emplace(relevance(lesson, gpu, inputs).activity, &lesson);
   }
   Vector weights;
-  for (const auto& [rank, lesson] : ranked) {
+  for (const auto& [weight, lesson] : ranked) {
     if (weights.size() == most_borrowed) break;
     Surface surface = borrow(*lesson, inputs);
     if (surface.size() == 0) continue;
     prior.trend.borrowed.push_back(std::move(surface));
-    weights.push_back(relevance(gpu, lesson->gpu));
+    weights.push_back(weight);
   }
   const double total = std::accumulate(weights.begin(), weights.end(), datasheet_weight);
   for (const double weight : weights) {

@@ -18,7 +18,7 @@ using Surprises = std::map<std::string, double, std::less<>>;
 struct Lesson {
   Gpu gpu;
   Surprises surprises;
-  std::vector<std::string> inputs{};  ///< The names that `correction.inputs()` index.
+  std::vector<std::string> inputs{};  ///< Its counters, which `correction.inputs()` index.
   Surface correction{};               ///< May be empty.
 };
 

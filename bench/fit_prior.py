@@ -1,0 +1,82 @@
+#!/usr/bin/env python3
+"""Fit the built-in prior, and write it as src/model/physical/built_in_lessons.cpp.
+
+    bench/fetch.py && bench/fit_prior.py build/wattbridge
+
+Each GPU is trained alone, from its datasheet. Only how far each coefficient ended up from the
+datasheet's guess is kept: no sample, and no learned correction.
+"""
+
+import argparse
+import json
+import subprocess
+import textwrap
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+# The families that state a licence. `dvfs` states none, so nothing that ships is fitted on it.
+LICENSED = ("spec", "micro", "llm")
+DATASHEET = ("sm_count", "fp32_tflops", "bandwidth_gbs", "base_clock_mhz", "process_nm", "tdp_w")
+
+HEAD = """\
+// Written by bench/fit_prior.py from public measurements, whose authors and licences are in NOTICE.
+
+#include "model/physical/transfer.hpp"
+
+namespace wattbridge::physical {
+
+std::span<const Lesson> built_in_lessons() {
+  // clang-format off
+  static const std::vector<Lesson> lessons = {
+"""
+TAIL = """\
+  };
+  // clang-format on
+  return lessons;
+}
+
+}  // namespace wattbridge::physical
+"""
+
+
+def train(binary: str, table: Path) -> Any:
+    command = [binary, "train", str(table), "--method", "physical", "-o", "-"]
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def braced(items: list[str]) -> str:
+    """Wrapped between items, never inside one."""
+    text = "{" + ", ".join(item.replace(" ", "\0") for item in items) + "}"
+    lines = textwrap.fill(text, 96, initial_indent=" " * 5, subsequent_indent=" " * 6)
+    return lines.replace("\0", " ")
+
+
+def lesson(name: str, model: Any) -> str:
+    gpu = [json.dumps(model["gpu"]["name"]), *(f"{model['gpu'][key]:g}" for key in DATASHEET)]
+    surprises = [f'{{"{k}", {v:.2f}}}' for k, v in model["physical"]["surprises"].items()]
+    inputs = [json.dumps(counter["name"]) for counter in model["inputs"]]
+    return f"    // {name}\n    {{{braced(gpu).lstrip()},\n{braced(surprises)},\n{braced(inputs)}}},\n"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("binary")
+    parser.add_argument("--data", type=Path, default=ROOT / "data" / "measured")
+    parser.add_argument(
+        "--output", type=Path, default=ROOT / "src" / "model" / "physical" / "built_in_lessons.cpp"
+    )
+    args = parser.parse_args()
+    lessons = []
+    for family in LICENSED:
+        tables = sorted((args.data / family).glob("*.csv"))
+        if not tables:
+            parser.error(f"{args.data / family} has no tables; run bench/fetch.py first")
+        lessons += [lesson(f"{family}/{t.stem}", train(args.binary, t)) for t in tables]
+    args.output.write_text(HEAD + "".join(lessons) + TAIL)
+
+
+if __name__ == "__main__":
+    main()
