@@ -36,6 +36,7 @@ ABLATIONS = {
     "several-sources": "Several sources",
     "several-sources-no-descriptors": "Several sources, no descriptors",
 }
+BASELINES = ("direct-transfer", "naive-few")
 CURVE_PERCENTS = (5, 40)
 
 
@@ -122,11 +123,42 @@ def print_ablations(targets: list[Target], split: str) -> None:
 
 
 def print_gains(targets: list[Target]) -> None:
-    columns = [(s, baseline) for baseline in ("direct-transfer", "naive-few") for s in SPLITS]
+    columns = [(s, baseline) for baseline in BASELINES for s in SPLITS]
     print_table(
         "Reduction in MAPE by Gated, %:",
         ["Target", "Distance", *(f"Over {METHODS[b]}, {split}" for split, b in columns)],
         ([t.label, f"{t.distance:.2f}", *(figure(t.gain(*c)) for c in columns)] for t in targets),
+    )
+
+
+def print_intervals(targets: list[Target]) -> None:
+    """From the first seed's study of each family, since an interval belongs to one test set."""
+
+    def mean_and_interval(study: Any, baseline: str) -> str:
+        (found,) = (
+            reduction
+            for part in study["splits"]
+            for reduction in part["reductions"]
+            if (part["split"], reduction["method"], reduction["baseline"])
+            == ("rows", "gated", baseline)
+        )
+        mean = figure(found["mean_percent"])
+        if found["low_percent"] is None:
+            return mean
+        return f"{mean} [{found['low_percent']:.0f}, {found['high_percent']:.0f}]"
+
+    studies = {target.label.split("/")[0]: target.studies[0] for target in targets}
+    print_table(
+        "Mean reduction by Gated on random rows, %, with its 95% interval (first seed):",
+        ["Family", "n", *(f"Over {METHODS[baseline]}" for baseline in BASELINES)],
+        (
+            [
+                family,
+                str(len(study["platforms"]) - 1),
+                *(mean_and_interval(study, b) for b in BASELINES),
+            ]
+            for family, study in studies.items()
+        ),
     )
 
 
@@ -153,6 +185,7 @@ def main() -> None:
     for split in SPLITS:
         print_accuracy(targets, split)
     print_gains(targets)
+    print_intervals(targets)
     print_curves(targets)
     for split in SPLITS:
         print_ablations(targets, split)

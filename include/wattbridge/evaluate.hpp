@@ -16,6 +16,7 @@ struct Evaluation {
   std::map<std::string, Metrics> workloads;
   std::size_t unlabelled_rows = 0;
   std::size_t unpredicted_rows = 0;  ///< Labelled, but with no usable counter.
+  bool simulated = false;            ///< Some of the samples come from `wattbridge simulate`.
   std::vector<std::string> warnings;
 
   std::string report() const;

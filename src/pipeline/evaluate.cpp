@@ -1,6 +1,7 @@
 #include "wattbridge/evaluate.hpp"
 
 #include "pipeline/predictor.hpp"
+#include "sim/tables.hpp"
 #include "wattbridge/error.hpp"
 #include "wattbridge/schema.hpp"
 
@@ -14,6 +15,7 @@ class Evaluator {
 
   void add(const Samples& batch) {
     const Predictions predicted = predictor_.predict(batch);
+    evaluation_.simulated = evaluation_.simulated || sim::is_simulated(batch);
     const auto measured = batch.numbers(column::power);
     const TextColumn* names = batch.text(column::workload);
     for (std::size_t row = 0; row < batch.size(); ++row) {

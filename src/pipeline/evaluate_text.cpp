@@ -39,6 +39,7 @@ std::string Evaluation::report() const {
     text += fmt::format("Not counted: {} with no label, {} with no prediction\n",
                         count_of(unlabelled_rows, "row"), count_of(unpredicted_rows, "row"));
   }
+  if (simulated) text += "The samples are simulated\n";
   return text;
 }
 
@@ -50,6 +51,7 @@ std::string Evaluation::json() const {
   return metrics_json(overall)
       .set("unlabelled_rows", unlabelled_rows)
       .set("unpredicted_rows", unpredicted_rows)
+      .set("simulated", simulated)
       .set("warnings", warnings)
       .set("workloads", by_workload)
       .text();

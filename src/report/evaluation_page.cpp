@@ -9,7 +9,6 @@
 #include "pipeline/predictor.hpp"
 #include "report/charts.hpp"
 #include "report/timeline.hpp"
-#include "sim/tables.hpp"
 #include "wattbridge/evaluate.hpp"
 #include "wattbridge/schema.hpp"
 
@@ -99,8 +98,9 @@ Html workloads(const Evaluation& evaluation) {
   if (evaluation.workloads.empty()) return {};
   std::vector<std::pair<std::string, Metrics>> ranked(evaluation.workloads.begin(),
                                                       evaluation.workloads.end());
-  std::ranges::stable_sort(ranked, std::greater(),
-                           [](const auto& entry) { return entry.second.mape_percent; });
+  std::ranges::sort(ranked, {}, [](const auto& entry) {
+    return std::pair(-entry.second.mape_percent, std::string_view(entry.first));
+  });
   Table all{.title = "Worst first",
             .heading = {"Workload", "Rows", "MAPE %", "RMSE W", "Bias %", "Coverage %"}};
   for (const auto& [name, metrics] : ranked) {
@@ -149,16 +149,15 @@ std::string evaluation_page(const Model& model, const Samples& samples) {
   const Evaluation evaluation = evaluate(model, samples);
   const Predictions predictions = Predictor(model, samples.column_names()).predict(samples);
   const Metrics& overall = evaluation.overall;
-  const bool simulated = sim::is_simulated(samples);
   const Headline headline{
       fmt::format("On {}, the model is off by {:.1f}% on average",
-                  count_of(overall.rows, simulated ? "simulated sample" : "sample"),
+                  count_of(overall.rows, evaluation.simulated ? "simulated sample" : "sample"),
                   overall.mape_percent),
       fmt::format(", and its 90% interval holds {:.0f}% of the measurements.",
                   overall.coverage_percent)};
   return page({.title = "evaluation: a model of " + model.info().gpu.name,
                .headline = headline,
-               .simulated = simulated,
+               .simulated = evaluation.simulated,
                .warnings = evaluation.warnings},
               summary(overall),
               timeline_section(samples, predictions) +

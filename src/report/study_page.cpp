@@ -45,9 +45,8 @@ Html accuracy(const StudyResults& results) {
   }
   return section(
       "How accurate is each method?",
-      fmt::format("Mean ± one standard deviation of {}, each with new labels and seeds. "
-                  "The best method with few labels is in bold. (The paper's Figure 2 and Table 2.)",
-                  count_of(results.options.repeats, "repeat")),
+      repeats_legend(results) +
+          " The best method with few labels is in bold. (The paper's Figure 2 and Table 2.)",
       content);
 }
 

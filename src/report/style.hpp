@@ -56,7 +56,9 @@ figcaption { margin-bottom: 6px; font-size: 15px; font-weight: 600; line-height:
 figcaption small { display: block }
 svg { display: block; width: 100%; overflow: visible; font-size: 12px }
 svg svg { overflow: visible }
-svg text { fill: var(--soft) } svg .value { fill: var(--ink); font-weight: 600 }
+svg text { fill: var(--soft) }
+svg .value { fill: var(--ink); font-weight: 600; stroke: var(--card); stroke-width: 5px;
+  paint-order: stroke }
 svg .rule { stroke: var(--rule) } svg .guide { stroke: var(--soft); stroke-dasharray: 4 4 }
 svg .whisker { stroke: var(--ink); opacity: .7 }
 svg path, svg line { vector-effect: non-scaling-stroke; stroke-linejoin: round }
@@ -80,7 +82,9 @@ dl { display: grid; grid-template-columns: minmax(0, 15em) 1fr; gap: 6px 20px; f
 dt { font-weight: 600 } dd { margin: 0; color: var(--soft) }
 @media (max-width: 600px) {
   body { padding: 20px 14px }
-  th, td { padding: 6px 9px }
+  table { font-size: 13px } th, td { padding: 6px 7px } td small { display: block; font-size: 11px }
+  td.label:first-child { min-width: 104px; white-space: normal; line-height: 1.25 }
+  tr > :first-child { position: sticky; left: 0; background: var(--card) }
   dl { display: block } dd { margin-bottom: 8px }
 }
 )css";

@@ -57,7 +57,7 @@ TimeUnit unit_for(double duration_s) {
 
 Html trace_panel(const std::string& name, Rows rows, std::span<const double> all_times,
                  std::span<const double> measured_w, const Predictions& predictions) {
-  std::ranges::stable_sort(rows, {}, [&](std::size_t row) { return all_times[row]; });
+  std::ranges::sort(rows, {}, [&](std::size_t row) { return std::pair(all_times[row], row); });
   const std::vector<double> times = take(all_times, rows);
   const double duration_s = times.back() - times.front();
   const TimeUnit unit = unit_for(duration_s);

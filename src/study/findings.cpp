@@ -64,6 +64,12 @@ Headline headline(const StudyResults& results) {
           against_others(results, targets) + "."};
 }
 
+std::string repeats_legend(const StudyResults& results) {
+  if (results.options.repeats == 1) return "Figures are from one draw of labels.";
+  return fmt::format("Figures are the mean ± SD of {} draws of labels and seeds, on one test set.",
+                     results.options.repeats);
+}
+
 std::string split_finding(const StudyResults& results) {
   const auto rows = std::ranges::find(results.splits, Split::rows, &SplitResults::split);
   const auto unseen = std::ranges::find(results.splits, Split::workloads, &SplitResults::split);

@@ -21,6 +21,9 @@ struct Headline {
 /// The default method's error against the others', on the first split.
 Headline headline(const StudyResults& results);
 
+/// What the ± of a figure stands for.
+std::string repeats_legend(const StudyResults& results);
+
 /// How much kinder random rows are than unseen workloads. Empty unless both were run.
 std::string split_finding(const StudyResults& results);
 

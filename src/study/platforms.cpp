@@ -10,6 +10,7 @@
 #include "pipeline/gpu_checks.hpp"
 #include "sim/tables.hpp"
 #include "wattbridge/error.hpp"
+#include "wattbridge/schema.hpp"
 
 namespace wattbridge {
 namespace {
@@ -44,6 +45,11 @@ TrainingSet checked(const Platform& platform, const std::string& name, PlatformR
     GpuMismatch mismatch(platform.gpu);
     mismatch.observe(platform.samples);
     for (const auto& text : set.notes) results.notes.push_back(printable(name) + ": " + text);
+    if (set.pool.has(column::timestamp) || set.pool.has(column::elapsed)) {
+      results.notes.push_back(
+          printable(name) +
+          ": rows with times are taken as they are, with no allowance for the sensor's lag");
+    }
     for (std::string text : mismatch.warnings()) {
       // A study has an option for each side.
       if (text.ends_with("--gpu")) {

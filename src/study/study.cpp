@@ -71,9 +71,8 @@ std::string Study::report() const {
       parts.push_back(curve_table(*results_, split, set).text());
     }
   }
-  parts.push_back(fmt::format("Figures are the mean ± SD of {} on a fixed test set{}.\n",
-                              count_of(options.repeats, "repeat"),
-                              results_->simulated() ? ", from simulated data" : ""));
+  parts.push_back(repeats_legend(*results_) +
+                  (results_->simulated() ? " The data is simulated.\n" : "\n"));
   for (const std::string& note : results_->notes) parts.back() += note + "\n";
   return join(parts, "\n");
 }

@@ -68,7 +68,8 @@ std::string percent_text(double value) {
 /// A change counts once it exceeds both deviations between repeats, and a rounding error.
 Emphasis change(const Summary& from, const Summary& to) {
   const double noise = std::fmax(0.1, std::fmax(from.standard_deviation, to.standard_deviation));
-  if (!(std::abs(to.mean - from.mean) > noise)) return Emphasis::none;
+  if (is_missing(to.standard_deviation) || !(std::abs(to.mean - from.mean) > noise))
+    return Emphasis::none;
   return to.mean < from.mean ? Emphasis::better : Emphasis::worse;
 }
 

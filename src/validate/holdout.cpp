@@ -129,8 +129,8 @@ std::vector<Holdout> hold_out_workloads(std::span<const Samples> tables, double 
   // Tables with few groups choose first, or a larger one could take all of theirs to one side.
   std::vector<std::size_t> order(tables.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {},
-                           [&](std::size_t i) { return groups[i].labelled_groups.size(); });
+  std::ranges::sort(order, {},
+                    [&](std::size_t i) { return std::pair(groups[i].labelled_groups.size(), i); });
   std::map<std::string, bool> is_test;
   for (const std::size_t i : order) decide(groups[i], test_share, seed, is_test);
 

@@ -149,6 +149,7 @@ TEST(Commands, EvaluateWritesAReportAndPrintsTheSameFigures) {
       test::run(dir, "wattbridge evaluate m.json - --json --report r.html < logs/t4.csv");
   ASSERT_EQ(reported.status, 0) << reported.err;
   EXPECT_EQ(reported.out, plain.out);
+  EXPECT_THAT(plain.out, HasSubstr(R"("simulated": true)"));
   EXPECT_THAT(dir.read("r.html"), HasSubstr("Power over time"));
   EXPECT_NE(test::run(dir, "wattbridge evaluate m.json t4.csv --report m.json").status, 0);
 }
