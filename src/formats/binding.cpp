@@ -198,7 +198,8 @@ class Binder {
 
   void bind_best(std::string_view name, std::vector<Claim> claims) {
     if (context_.options.columns.contains(name) || is_bound(name)) return;
-    std::ranges::stable_sort(claims, {}, [](const Claim& claim) { return claim.match.rank; });
+    std::ranges::sort(claims, {},
+                      [](const Claim& claim) { return std::pair(claim.match.rank, claim.cell); });
     if (claims.size() > 1 && claims[0].match.rank == claims[1].match.rank) {
       throw Error(fmt::format("{}: columns {} and {} both look like {}", head_.place,
                               in_quotes(head_.headings[claims[0].cell]),

@@ -29,6 +29,7 @@ constexpr auto aliases = std::to_array<Alias>({
     {"gpu", "modelname name model", "", Proof::gpu_name},
     {"device", "gpuindex gpuidx gpuid deviceindex deviceid gpunumber"},
     {"device", "index idx card", "", Proof::device_index},
+    {"device", "pcibusid gpubusid busid"},
     {"device_uuid", "uuid gpuuuid"},
     {"slice", "gpuiid gpuinstanceid miginstance"},
     {"slice_profile", "gpuiprofile migprofile"},
@@ -232,7 +233,8 @@ std::optional<ColumnMatch> match_heading(const Heading& heading, const Index& in
 
 std::optional<ColumnMatch> match_column(std::string_view heading, Dialect dialect) {
   constexpr std::size_t longest_name = 96;
-  if (heading.size() > longest_name) return std::nullopt;
+  if (heading.size() > longest_name || std::ranges::none_of(heading, is_letter))
+    return std::nullopt;
   if (name_key(heading).starts_with("dcgm")) dialect = Dialect::dcgm;
   const Heading parts(heading);
   auto match = match_heading(parts, index_of(dialect));

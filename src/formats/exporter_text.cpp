@@ -102,7 +102,8 @@ class ExporterText : public LogParser {
     }
     // Later scrapes may hold more than the first: profiling metrics start blank, and pods come.
     columns_ = single_ ? first_.column_names() : series_columns(context.options);
-    if (first_.has(column::timestamp)) columns_.emplace_back(column::timestamp);
+    if (first_.has(column::timestamp) || (!single_ && !is_missing(scrape_time_)))
+      columns_.emplace_back(column::timestamp);
     columns_ = in_table_order(std::move(columns_));
     context.report.add_input(is_amd_ ? "AMD exporter text" : "dcgm-exporter text");
   }
@@ -112,6 +113,10 @@ class ExporterText : public LogParser {
 
   bool next(Samples& batch) override {
     batch = first_.empty() ? read_scrape() : std::exchange(first_, {});
+    if (batch.has(column::timestamp) && !has_column(columns_, column::timestamp)) {
+      throw lines_.error("a scrape before this line has a time, but the first ones have none",
+                         "Write the time above every scrape");
+    }
     return !batch.empty();
   }
 

@@ -11,8 +11,8 @@ namespace wattbridge {
 namespace {
 
 Error unknown_format(LineReader& lines) {
-  for (std::size_t ahead = 0; const auto line = lines.peek(ahead); ++ahead) {
-    const std::string_view text = trim(*line);
+  for (std::size_t ahead = 0; ahead < preview_lines; ++ahead) {
+    const std::string_view text = trim(lines.peek(ahead).value_or(""));
     if (text.empty()) continue;
     if (text.find('\0') != std::string_view::npos) {
       return Error(lines.name() + ": this is not text",
@@ -30,6 +30,10 @@ Error unknown_format(LineReader& lines) {
                              ahead + 1, in_quotes(text)),
                  "Name the columns, as in --column power_w=HEADING, or give a table with no header "
                  "row one, as in --header timestamp,power_w,gpu_util");
+  }
+  if (lines.peek(preview_lines)) {
+    return Error(fmt::format("{}: the first {} lines are empty", lines.name(), preview_lines),
+                 "Remove them");
   }
   return Error(lines.name() + ": the input is empty", "Check that the logger ran and wrote to it");
 }

@@ -99,7 +99,7 @@ std::vector<std::size_t> SeriesTable::sorted_rows() const {
   };
   std::vector<std::size_t> by_place(identities_.size());
   std::iota(by_place.begin(), by_place.end(), 0);
-  std::ranges::stable_sort(by_place, [&](std::size_t a, std::size_t b) {
+  std::ranges::sort(by_place, [&](std::size_t a, std::size_t b) {
     return std::ranges::lexicographical_compare(identities_[a].cells, identities_[b].cells, before);
   });
   std::vector<std::size_t> place(by_place.size());

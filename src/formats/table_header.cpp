@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "core/columns.hpp"
 #include "core/spelling.hpp"
 #include "core/text.hpp"
 #include "formats/csv.hpp"
@@ -17,16 +18,18 @@ constexpr ReadReport::Change title_lines = {"skipped", "line", "above the header
 constexpr std::array delimiters = {',', ';', '\t', '|', ' '};
 
 Dialect dialect_of(const std::vector<std::string>& headings) {
-  const auto has = [&](std::string_view names) {
-    return std::ranges::any_of(headings, [&](const std::string& heading) {
-      const std::string name = lower_case(heading.substr(0, heading.find_first_of("([")));
-      return word_index(names, trim(name)).has_value();
-    });
+  std::vector<std::string> names;
+  for (const std::string_view heading : headings) {
+    if (heading.empty() || !is_letter(heading[0])) continue;
+    names.push_back(lower_case(trim(heading.substr(0, heading.find_first_of("([")))));
+  }
+  const auto has = [&](std::string_view wanted) {
+    return std::ranges::any_of(split(wanted, ' '),
+                               [&](auto name) { return has_column(names, name); });
   };
   const auto has_start = [&](std::string_view start) {
-    return std::ranges::any_of(headings, [&](const std::string& heading) {
-      return lower_case(heading).starts_with(start);
-    });
+    return std::ranges::any_of(names,
+                               [&](const std::string& name) { return name.starts_with(start); });
   };
   if ((has("deviceid") && (has_start("gpu ") || has_start("average %") || has_start("power.draw") ||
                            has_start("utilization."))) ||

@@ -18,7 +18,7 @@ constexpr std::chrono::milliseconds brief_patience(250);
 void replace_lone_returns(std::span<char> bytes) {
   const std::string_view text(bytes.data(), bytes.size());
   for (std::size_t at = text.find('\r'); at < text.size() - 1; at = text.find('\r', at + 1)) {
-    if (text[at + 1] != '\n' && text[at + 1] != '\r') bytes[at] = '\n';
+    if (text[at + 1] != '\n') bytes[at] = '\n';
   }
 }
 
@@ -88,7 +88,7 @@ bool LineReader::take_line(std::string_view& line) {
   line = std::string_view(buffer_.data() + begin_, line_end_ - begin_);
   ended_in_line_ = line_end_ == end_ && !line.ends_with('\r');
   begin_ = line_end_ = std::min(line_end_ + 1, end_);
-  while (line.ends_with('\r')) line.remove_suffix(1);
+  if (line.ends_with('\r')) line.remove_suffix(1);
   return true;
 }
 

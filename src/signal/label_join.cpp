@@ -30,7 +30,7 @@ class Meter {
  public:
   Meter(std::span<const double> times, std::span<const double> watts, std::vector<std::size_t> rows,
         double offset_s) {
-    std::ranges::stable_sort(rows, {}, [&](std::size_t row) { return times[row]; });
+    std::ranges::sort(rows, {}, [&](std::size_t row) { return std::pair(times[row], row); });
     step_ = median_step(times, rows);
     for (const std::size_t row : rows) {
       times_.push_back(whole_microseconds(times[row] + offset_s));

@@ -109,10 +109,15 @@ class ClockStage : public Stage {
   /// Writes the number of each row's sample to `elapsed_s`.
   void number_samples(Samples& batch, std::span<const SeriesTracker::Place> places) {
     const auto numbers = batch.add_numbers(column::elapsed);
+    const TextColumn* slices = batch.text(column::slice);
     for (std::size_t row = 0; row < batch.size(); ++row) {
-      numbers[row] = batch_is_scrape_ ? scrapes_ : SeriesTracker::state_of(counts_, places[row])++;
+      // Slices, and further pods on one device, follow their board's row.
+      const bool follows =
+          (slices != nullptr && slices->codes()[row] != 0) ||
+          (batch_is_scrape_ && row > 0 && places[row].series == places[row - 1].series);
+      if (!follows) number_ = SeriesTracker::state_of(counts_, places[row])++;
+      numbers[row] = number_;
     }
-    ++scrapes_;
   }
 
   void recover_interval() {
@@ -143,7 +148,7 @@ class ClockStage : public Stage {
   std::optional<double> interval_;
   SeriesTracker tracker_;
   std::vector<double> counts_;
-  double scrapes_ = 0;
+  double number_ = 0;
   std::deque<Samples> held_;
 };
 

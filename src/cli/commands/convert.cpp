@@ -28,6 +28,7 @@ class ConvertCommand : public Command {
 
   int run() override {
     refuse_to_overwrite(output_, read_.inputs());
+    refuse_to_overwrite(output_, std::vector{read_.options(keep_).labels.path});
     const auto reader = read_.open(keep_);
     Samples batch;
     // A log that fails in its first rows leaves no header behind.

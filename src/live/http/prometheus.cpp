@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "core/columns.hpp"
+#include "core/duration.hpp"
 #include "core/spelling.hpp"
 #include "core/text.hpp"
 #include "core/timestamp.hpp"
@@ -83,7 +84,8 @@ class PrometheusSource : public LogParser {
     columns_ = left_.points == 0 ? first_.column_names() : series_columns(context.options);
     columns_.emplace_back(column::timestamp);
     columns_ = in_table_order(std::move(columns_));
-    context.report.add_input("Prometheus range queries");
+    context.report.add_input("Prometheus range queries, a point every " +
+                             format_duration(options.step_s));
   }
 
   std::vector<std::string> columns() const override { return columns_; }

@@ -1,0 +1,39 @@
+#include <cstdlib>
+
+#include "core/columns.hpp"
+#include "fuzz.hpp"
+#include "pipeline/reading.hpp"
+#include "signal/aligner.hpp"
+#include "signal/windows.hpp"
+#include "wattbridge/schema.hpp"
+
+namespace wattbridge::fuzz {
+
+void check_ranges(const Samples& samples) {
+  for (const ColumnSpec& spec : schema()) {
+    for (const double value : samples.numbers(spec.name)) {
+      if (value < spec.min || value > spec.max) std::abort();
+    }
+  }
+}
+
+int read_log(std::string_view text, const Opener& open) try {
+  Reading reading({"fuzzed log"}, {}, [&](const std::string& name, ReadContext& context) {
+    return open(LineReader(text_bytes(std::string(text)), name), context);
+  });
+  const std::vector<std::string> promised = reading.columns();
+  Samples samples = collect(reading);
+  for (const std::string& name : samples.column_names()) {
+    if (!has_column(promised, name)) std::abort();
+  }
+  check_ranges(samples);
+  reading.notes();
+  Aligner({.window_s = 1, .lag_s = 0.1}, promised).align(samples);
+  stable_windows(samples);
+  ++accepted_inputs;
+  return 0;
+} catch (const Error&) {
+  return 0;
+}
+
+}  // namespace wattbridge::fuzz

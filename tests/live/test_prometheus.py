@@ -1,0 +1,188 @@
+"""Range queries, against the real Prometheus and against a stand-in that misbehaves. All on loopback."""
+
+import contextlib
+import csv
+import http.server
+import io
+import json
+import shutil
+import socket
+import ssl
+import subprocess
+import threading
+import time
+import urllib.parse
+import urllib.request
+
+import pytest
+
+START = 1_772_359_200
+SCRAPES = 200
+TARGET = 'instance="n1:9400",job="dcgm",namespace="monitoring",pod="agent-x"'
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+def stored_series():
+    """Scrapes every 30 s: a busy GPU whose exporter collects every 60 s, an idle one, and MIG."""
+    busy = f'gpu="0",Hostname="n1",exported_namespace="ml",exported_pod="train",{TARGET}'
+    idle = f'gpu="1",Hostname="n1",{TARGET}'
+    slices = [f'gpu="0",Hostname="n2",GPU_I_ID="{k}",GPU_I_PROFILE="3g.20gb"' for k in (1, 2)]
+    yield "DCGM_FI_DEV_POWER_USAGE", busy, lambda i: 100 + i // 2
+    yield "DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION", busy, lambda i: 6_000_000 * (i // 2)
+    yield "DCGM_FI_PROF_SM_UTIL_RATIO", busy, lambda i: 0.5 if i >= 20 else None
+    yield "DCGM_FI_DEV_POWER_USAGE", idle, lambda i: 30
+    for labels in slices:
+        yield "DCGM_FI_DEV_POWER_USAGE", labels, lambda i: 200 + i
+        yield "DCGM_FI_PROF_DRAM_ACTIVE", labels, lambda i: 0.25
+
+
+@pytest.fixture(scope="module")
+def prometheus(tmp_path_factory):
+    if not (shutil.which("prometheus") and shutil.which("promtool")):
+        pytest.skip("needs prometheus and promtool")
+    folder = tmp_path_factory.mktemp("prometheus")
+    lines = [
+        f"{name}{{{labels}}} {value(i)} {START + 30 * i}\n"
+        for name, labels, value in stored_series()
+        for i in range(SCRAPES)
+        if value(i) is not None
+    ]
+    (folder / "points").write_text("".join(lines) + "# EOF\n")
+    (folder / "prometheus.yml").write_text("global: {}\n")
+    backfill = ["promtool", "tsdb", "create-blocks-from", "openmetrics", "points", "data"]
+    subprocess.run(backfill, cwd=folder, check=True, capture_output=True)
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    flags = ["--config.file=prometheus.yml", "--storage.tsdb.path=data"]
+    flags += ["--storage.tsdb.retention.time=100y", f"--web.listen-address={address}"]
+    with subprocess.Popen(["prometheus", *flags], cwd=folder, stderr=subprocess.DEVNULL) as server:
+        try:
+            for _ in range(600):
+                with contextlib.suppress(OSError), DIRECT.open(f"http://{address}/-/ready"):
+                    break
+                time.sleep(0.1)
+            yield f"http://{address}"
+        finally:
+            server.terminate()
+
+
+def convert(binary, url, *flags, until=START + 30 * (SCRAPES - 1)):
+    command = [binary, "convert", url, "--since", str(START), "--until", str(until), *flags]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=100)
+    return list(csv.DictReader(io.StringIO(result.stdout))), result.stderr
+
+
+def of_device(rows, host, device):
+    return [row for row in rows if (row["host"], row["device"]) == (host, device)]
+
+
+@pytest.mark.parametrize("step", ["30s", "500ms"])  # The second is 11,941 points.
+def test_gives_each_scrape_once(binary, prometheus, step):
+    rows, notes = convert(binary, prometheus, "--step", step)
+    busy = of_device(rows, "n1", "0")
+    assert [row["power_w"] for row in busy] == [str(100 + i) for i in range(SCRAPES // 2)]
+    assert [row["sm_active"] for row in busy] == [""] * 10 + ["0.5"] * 90
+    assert busy[1]["timestamp"] == "2026-03-01T10:01:00Z"
+    assert len(of_device(rows, "n1", "1")) == SCRAPES
+    assert "only repeated an earlier scrape" in notes
+
+
+def test_prefers_exported_labels_and_rebuilds_mig(binary, prometheus):
+    rows, _ = convert(binary, prometheus, until=START)
+    assert [(row["namespace"], row["pod"]) for row in rows[:2]] == [("ml", "train"), ("", "")]
+    assert "job" not in rows[0]
+    mig = [(row["slice"], row["power_w"], row["dram_active"]) for row in rows[2:]]
+    assert mig == [("", "200", "0.25"), ("1", "", "0.25"), ("2", "", "0.25")]
+
+
+def test_narrows_by_labels_and_explains_failures(binary, prometheus):
+    rows, _ = convert(binary, prometheus, "--match", 'Hostname="n2"')
+    assert {row["host"] for row in rows} == {"n2"}
+    assert "no GPU metric has a value" in convert(binary, prometheus, "--match", 'gpu="7"')[1]
+    assert "Check --match" in convert(binary, prometheus, "--match", "gpu=7=")[1]
+    assert "status 404" in convert(binary, prometheus + "/elsewhere")[1]
+    no_range = subprocess.run([binary, "convert", prometheus], capture_output=True, text=True)
+    assert (no_range.returncode, "Pass --since" in no_range.stderr) == (2, True)
+
+
+def matrix(query):
+    times = range(int(query["start"]), int(query["end"]) + 1, int(query["step"]))
+    series = {
+        "metric": {"__name__": "DCGM_FI_DEV_POWER_USAGE", "gpu": "0"},
+        "values": [[t, str(50 + (t - START) // 60)] for t in times],
+    }
+    return json.dumps({"status": "success", "data": {"resultType": "matrix", "result": [series]}})
+
+
+@contextlib.contextmanager
+def stand_in(answer, tls=None):
+    """`answer` takes the query's fields and the headers, and gives a status and a body."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            query = dict(urllib.parse.parse_qsl(urllib.parse.urlsplit(self.path).query))
+            status, body = answer(query, self.headers)
+            self.send_response(status)
+            self.end_headers()
+            with contextlib.suppress(OSError):
+                self.wfile.write(body.encode())
+
+        def log_message(self, *_):
+            pass
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        try:
+            yield f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+def test_retries_and_asks_for_less(binary):
+    failures = [(503, "starting"), (502, "<html>")]
+
+    def answer(query, _):
+        if int(query["end"]) - int(query["start"]) > 1000:
+            return 422, '{"status":"error","error":"would load too many samples into memory"}'
+        return failures.pop() if failures else (200, matrix(query))
+
+    with stand_in(answer) as url:
+        rows, _ = convert(binary, url)
+    assert [row["power_w"] for row in rows] == [str(50 + i) for i in range(SCRAPES // 2)]
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        (lambda: "<html>Sign in</html>", "the reply is not JSON"),
+        (lambda: '{"a":' * 100_000, "64"),
+        (lambda: " " * (33 << 20), "larger than the limit of 32 MiB"),
+    ],
+)
+def test_refuses_replies_past_its_limits(binary, body, message):
+    with stand_in(lambda *_: (200, body())) as url:
+        assert message in convert(binary, url, until=START)[1].replace(url, "")
+
+
+def test_tls_and_a_bearer_token(binary, tmp_path):
+    if not shutil.which("openssl"):
+        pytest.skip("needs openssl")
+    certificate, key, token = tmp_path / "server.pem", tmp_path / "key.pem", tmp_path / "token"
+    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
+    names = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key]
+    subprocess.run([*request.split(), *names], check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    token.write_text("made-up\n")
+
+    def answer(query, headers):
+        return (200, matrix(query)) if headers["Authorization"] == "Bearer made-up" else (401, "")
+
+    with stand_in(answer, tls) as url:
+        assert "--ca-file" in convert(binary, url, "--token-file", token)[1]
+        assert "--token-file" in convert(binary, url, "--ca-file", certificate)[1]
+        rows, notes = convert(binary, url, "--ca-file", certificate, "--token-file", token)
+    assert len(rows) == SCRAPES // 2
+    assert "made-up" not in notes
