@@ -60,6 +60,7 @@ std::vector<std::string> ask(const std::string& program, const std::string& ques
   const CapturedOutput output = capture({program, question}, Seconds(120));
   if (output.succeeded) return output.lines;
   std::vector<std::string> lines;
+  lines.reserve(output.lines.size());
   for (const std::string& line : output.lines) lines.push_back(printable(trim(line)));
   throw Error(fmt::format("{} {} failed", program, question), join(lines, ". "));
 }

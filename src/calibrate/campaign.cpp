@@ -70,7 +70,7 @@ class Campaigner {
         return Ending::accurate;
       }
       const std::vector<Run> runs = untried(plan_.candidates);
-      const std::optional<std::size_t> choice = least_certain(runs, samples(), model);
+      const std::optional<std::size_t> choice = most_informative(runs, samples(), model);
       if (!choice) return Ending::exhausted;
       const std::string remark =
           validation ? fmt::format("   error so far {:.1f}%", validation->mape_percent) : "";

@@ -34,7 +34,7 @@ struct Campaign {
   FitSummary summary;
 };
 
-/// Measures the survey, then whichever candidate the model is least sure of, skipping what `folder`
+/// Measures the survey, then the candidates that teach the model most, skipping what `folder`
 /// already has, until the rig is stopped. However it ends, `folder` has the best model so far.
 Campaign run_campaign(const Plan& plan, Rig& rig, CalibrationFolder& folder, const Gpu& gpu,
                       const CampaignOptions& options);

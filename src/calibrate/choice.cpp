@@ -4,6 +4,7 @@
 #include <map>
 
 #include "wattbridge/schema.hpp"
+#include "wattbridge/suggest.hpp"
 
 namespace wattbridge {
 namespace {
@@ -64,16 +65,11 @@ Samples forecast(const std::vector<Run>& runs, const Samples& measured) {
   return counters;
 }
 
-std::optional<std::size_t> least_certain(const std::vector<Run>& runs, const Samples& measured,
-                                         const Model& model) {
+std::optional<std::size_t> most_informative(const std::vector<Run>& runs, const Samples& measured,
+                                            const Model& model) {
   const Samples counters = forecast(runs, measured);
   if (counters.column_names().empty()) return {};
-  const std::vector<double> doubt = model.predict(counters).systematic_sd;
-  std::optional<std::size_t> choice;
-  for (std::size_t i = 0; i < doubt.size(); ++i) {
-    if (!is_missing(doubt[i]) && (!choice || doubt[i] > doubt[*choice])) choice = i;
-  }
-  return choice;
+  return suggest(model, counters, 1).rows.front().row;
 }
 
 }  // namespace wattbridge

@@ -23,6 +23,7 @@ class EnergyTally {
  private:
   struct Tally {
     DeviceEnergy total;
+    double last_watts = missing;
     double last_time = missing;
     double last_counter = missing;
   };

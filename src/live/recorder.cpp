@@ -127,6 +127,10 @@ std::string energy_line(std::string_view what, double joules, double seconds) {
 }  // namespace
 
 std::string Recording::report() const {
+  if (rows == 0) {
+    return "recorded no rows, since the source had no new values in that time\n"
+           "  A dcgm-exporter collects every 30 s unless it is started with -c 1000\n";
+  }
   std::string text = fmt::format("recorded {}\n", count_of(rows, "row"));
   DeviceEnergy total;
   for (const DeviceEnergy& device : energy) {

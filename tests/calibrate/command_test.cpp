@@ -28,9 +28,8 @@ chmod +x few
 
 std::vector<std::string> workloads_in(const Node& node) {
   const Samples rows = read_samples(node.folder().path("out/samples.csv"));
-  std::vector<std::string> names;
-  for (std::size_t row = 0; row < rows.size(); ++row)
-    names.emplace_back(rows.text_at("workload", row));
+  std::vector<std::string> names(rows.size());
+  for (std::size_t row = 0; row < rows.size(); ++row) names[row] = rows.text_at("workload", row);
   return names;
 }
 

@@ -81,6 +81,19 @@ std::pair<std::string_view, std::string> cell(const SimulatedDevice& device, int
   return plain.at(field);  // Like DCGM before 3.2.5, it does not know field 157.
 }
 
+void print_row(int id, const std::vector<int>& fields, int pass, double delay) {
+  const SimulatedDevice& device = devices().at(id - first_id);
+  fmt::print("GPU {:<6}", id);
+  for (const int field : fields) {
+    std::string text = cell(device, field, delay).second;
+    if (device.has("multiplexed") && pass % 2 == 0 && (field == 1002 || field == 1007))
+      text = "0.000";
+    if (field > 1000 && (pass == 0 || delay < 0.1)) text = "N/A";
+    fmt::print("{:<20}", text);
+  }
+  fmt::print("\n");
+}
+
 int dmon(const Arguments& arguments) {
   const std::vector<int> fields = numbers_after(arguments, "-e");
   const std::vector<int> ids = numbers_after(arguments, "-i");
@@ -101,15 +114,7 @@ int dmon(const Arguments& arguments) {
   }
   for (int pass = 0; !first.has("dmon-dies") || pass < first.number("dmon-dies"); ++pass) {
     if (pass % 14 == 1 && pass > 1) fmt::print("{}\nID\n", header);
-    for (const int id : ids) {
-      fmt::print("GPU {:<6}", id);
-      for (const int field : fields) {
-        const bool blank = field > 1000 && (pass == 0 || delay < 0.1);
-        fmt::print("{:<20}",
-                   blank ? "N/A" : cell(devices().at(id - first_id), field, delay).second);
-      }
-      fmt::print("\n");
-    }
+    for (const int id : ids) print_row(id, fields, pass, delay);
     std::fflush(stdout);
     std::this_thread::sleep_for(std::chrono::duration<double>(delay));
   }

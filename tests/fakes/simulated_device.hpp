@@ -13,6 +13,7 @@
 //   call-us=N     every power reading takes N microseconds of CPU
 //   no-profiling, dcgm-not-root    DCGM lists no profiling fields; lists them but cannot watch them
 //   dcgm-stuck    its profiling fields read zero
+//   multiplexed   some of them do on every other pass
 //   dmon-dies=N   dcgmi dmon loses its host engine after N passes
 
 #include <array>

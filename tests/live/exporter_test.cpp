@@ -103,5 +103,15 @@ TEST(EnergyTally, UsesTheCounterAndFallsBackOnPower) {
   EXPECT_EQ(tally.totals().at(0).seconds, 4);
 }
 
+TEST(EnergyTally, UsesPowerWhenTheCounterHasNotYetMoved) {
+  EnergyTally tally;
+  for (const double time : {0.0, 0.0625}) {
+    Samples rows;
+    append_row(rows, {.index = "0"}, {{"timestamp", time}, {"power_w", 80}, {"energy_j", 1000}});
+    tally.add(rows);
+  }
+  EXPECT_EQ(tally.totals().at(0).joules, 5);
+}
+
 }  // namespace
 }  // namespace wattbridge

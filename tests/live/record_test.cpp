@@ -74,10 +74,11 @@ TEST(Record, ReadsHopperThroughNvmlAndPrintsTheEnergy) {
 }
 
 TEST(Record, TakesPipeCountersFromDcgmBeforeHopper) {
-  const Node node("plain\n", true);
+  const Node node("plain multiplexed\n", true);
   const test::Finished done = node.run(around_mix);
   ASSERT_EQ(done.status, 0) << done.err;
   EXPECT_THAT(done.err, HasSubstr("through NVML and DCGM"));
+  EXPECT_THAT(done.err, HasSubstr("left out zeros"));
   expect_truth(table_of(node), "a100-sxm4-80gb");
 }
 

@@ -62,7 +62,7 @@ class CalibrateCommand : public Command {
                      [this](const std::string& text) { options_.clocks_mhz = parse_clocks(text); })
         .value_name("MHZ,...");
     options.add("--gpu", gpu_, "The part, if the driver's name is not enough").value_name("GPU");
-    options.add("--seed", options_.campaign.seed, "The seed of each fit [0]");
+    options.add("--seed", options_.campaign.seed, "The seed of each fit [0]").value_name("N");
     options.section("Each run");
     add_seconds(options, "--settle", options_.timing.settle,
                 "Time for the sensors to catch up [1.5s]");
@@ -79,7 +79,7 @@ class CalibrateCommand : public Command {
         .note = [](const std::string& line) { print_notes(std::array{line}); },
         .warning = [](const std::string& line) { print_warnings(std::array{line}); }};
     const Calibration result = calibrate(options_);
-    print_to_stderr(fmt::format("{}\n{}wrote {} and {}\n", result.ending, result.summary.report(),
+    print_to_stderr(fmt::format("{}\n{}\nwrote {} and {}\n", result.ending, result.summary.report(),
                                 result.model_path, result.samples_path));
     return 0;
   }

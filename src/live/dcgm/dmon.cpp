@@ -96,19 +96,34 @@ void Dmon::accept(const std::string& line) {
     return;
   }
   if (cells.size() != fields_.size() + 2) {
-    ++unreadable_rows_;
+    unreadable_rows_ = true;
     return;
   }
-  auto& means = means_[std::string(cells[1])];
+  const Device device{.index = std::string(cells[1])};
+  Reading reading;
   for (std::size_t i = 0; i < fields_.size(); ++i) {
     const std::string_view cell = cells[i + 2];
     double value = 0;
     // N/A, and a number that dmon cut short with dots, are missing.
     if (std::from_chars(cell.begin(), cell.end(), value).ptr != cell.end()) continue;
-    Mean& mean = means[fields_[i].column];
-    value *= fields_[i].scale;
+    reading[fields_[i].column] = value * fields_[i].scale;
+  }
+  drop_false_zeros(device, reading);
+  for (const auto& [name, value] : reading) {
+    Mean& mean = means_[device.index][name];
     mean = {mean.sum + value, mean.count + 1, value, Clock::now()};
   }
+}
+
+/// A multiplexed group that misses its turn reads 0, which would pull the mean down.
+void Dmon::drop_false_zeros(const Device& device, Reading& reading) {
+  Samples row;
+  append_row(row, device, reading);
+  row.remove("gpu_util");  // It is high during a copy too, when the zeros are true.
+  cleaner_.clean(row, report_);
+  std::erase_if(reading, [&](const auto& cell) {
+    return row.has(cell.first) && is_missing(row.number_at(cell.first, 0));
+  });
 }
 
 Reading Dmon::take(const std::string& index) {
@@ -123,6 +138,16 @@ Reading Dmon::take(const std::string& index) {
     mean.count = 0;
   }
   return reading;
+}
+
+std::vector<std::string> Dmon::notes() const {
+  std::vector<std::string> notes;
+  if (unreadable_rows_) notes.emplace_back("left out rows of dcgmi dmon with cells missing");
+  if (!report_.notes().empty()) {
+    notes.emplace_back("left out zeros that DCGM gave while the GPU was plainly busy");
+  }
+  if (!failure().empty()) notes.push_back(failure());
+  return notes;
 }
 
 std::string Dmon::failure() const {

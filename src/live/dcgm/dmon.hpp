@@ -6,6 +6,7 @@
 
 #include "io/subprocess.hpp"
 #include "live/source.hpp"
+#include "signal/dropouts.hpp"
 
 namespace wattbridge::dcgm {
 
@@ -34,7 +35,7 @@ class Dmon {
 
   /// Why it has ended, or empty.
   std::string failure() const;
-  std::size_t unreadable_rows() const { return unreadable_rows_; }
+  std::vector<std::string> notes() const;
 
  private:
   struct Field {
@@ -52,13 +53,16 @@ class Dmon {
   static std::vector<Field> fields_for(const Watch& watch);
   std::vector<std::string> command(const std::vector<Device>& devices) const;
   void accept(const std::string& line);
+  void drop_false_zeros(const Device& device, Reading& reading);
 
   std::vector<Field> fields_;
   Seconds period_;
   Subprocess process_;
   std::map<std::string, std::map<std::string_view, Mean>> means_;
+  DropoutCleaner cleaner_;
+  ReadReport report_;
   std::string last_message_;
-  std::size_t unreadable_rows_ = 0;
+  bool unreadable_rows_ = false;
 };
 
 }  // namespace wattbridge::dcgm

@@ -18,6 +18,17 @@ struct Part {
   std::unique_ptr<Dmon> dmon;
 };
 
+/// Null unless both DCGM, from 3.2.5, and the driver have that field.
+std::unique_ptr<Dmon> with_instant_power(const std::vector<Device>& group,
+                                         const std::vector<int>& profiling, Seconds period) {
+  try {
+    auto dmon = std::make_unique<Dmon>(group, Watch{profiling, true}, period);
+    return dmon->has_power() ? std::move(dmon) : nullptr;
+  } catch (const Error&) {
+    return nullptr;
+  }
+}
+
 class DmonSource : public Source {
  public:
   DmonSource(const std::vector<Device>& devices, Seconds interval)
@@ -45,12 +56,8 @@ class DmonSource : public Source {
 
   std::vector<std::string> notes() const override {
     std::vector<std::string> notes = notes_;
-    for (const Part& part : parts_) {
-      if (!part.dmon->failure().empty()) notes.push_back(part.dmon->failure());
-      if (part.dmon->unreadable_rows() > 0) {
-        notes.emplace_back("left out rows of dcgmi dmon that had too few or too many cells");
-      }
-    }
+    for (const Part& part : parts_)
+      std::ranges::copy(part.dmon->notes(), std::back_inserter(notes));
     return notes;
   }
 
@@ -101,16 +108,8 @@ class DmonSource : public Source {
   }
 
   void start(const std::vector<Device>& group, const std::vector<int>& profiling) {
-    std::unique_ptr<Dmon> dmon;
-    try {
-      dmon = std::make_unique<Dmon>(group, Watch{profiling, true}, period_);
-    } catch (const Error&) {
-      // Instantaneous power came with DCGM 3.2.5, and needs a driver that has it too.
-    }
-    if (!dmon || !dmon->has_power()) {
-      dmon.reset();
-      dmon = std::make_unique<Dmon>(group, Watch{profiling, false}, period_);
-    }
+    std::unique_ptr<Dmon> dmon = with_instant_power(group, profiling, period_);
+    if (!dmon) dmon = std::make_unique<Dmon>(group, Watch{profiling, false}, period_);
     parts_.push_back({group, std::move(dmon)});
   }
 
