@@ -94,8 +94,9 @@ void reduce_to_windows(Prepared& prepared) {
 Prepared prepare_for_fit(const Samples& samples, const FitOptions& options) {
   Prepared prepared = {.samples = samples};
   if (!samples.has(column::timestamp) && !samples.has(column::elapsed)) return prepared;
-  align(prepared, options);
-  if (count_labels(samples) >= fewest_labels_to_reduce) reduce_to_windows(prepared);
+  if (options.align) align(prepared, options);
+  if (options.windows && count_labels(samples) >= fewest_labels_to_reduce)
+    reduce_to_windows(prepared);
   return prepared;
 }
 
