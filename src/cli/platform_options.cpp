@@ -102,6 +102,9 @@ Samples PlatformArguments::read(const std::string& path,
   const auto reader = read_.open_inputs({path}, extra_counters);
   Samples samples = collect(*reader);
   print_notes(reader->notes());
+  if (samples.empty()) {
+    throw Error(fmt::format("{}: there are no samples", printable(path)), "Give at least one row");
+  }
   return samples;
 }
 

@@ -10,6 +10,9 @@
 namespace wattbridge {
 
 void make_folder(const std::string& path) {
+  if (path.empty() || path == "-") {
+    throw UsageError("the output is several files, so it needs the name of a folder");
+  }
   std::error_code failure;
   std::filesystem::create_directories(path, failure);
   if (failure) throw file_error(path, "create the folder", failure.value());

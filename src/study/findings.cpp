@@ -45,7 +45,7 @@ Headline headline(const StudyResults& results) {
   const SplitResults& split = results.splits[0];
   const std::vector<std::size_t> targets = headline_targets(results);
   if (targets.empty()) {
-    return {fmt::format("No target has a result with {:g}% of its labels. ",
+    return {fmt::format("The default method has no result with {:g}% of the labels. ",
                         results.options.label_percent),
             results.cell(split, results.targets()[0], Condition::physical).gap};
   }

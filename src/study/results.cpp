@@ -19,7 +19,8 @@ std::size_t Budget::labels(std::size_t pool_labels) const {
 std::string SplitResults::title() const {
   if (split == Split::rows) return "Random rows";
   std::set<std::string> units;
-  for (const TestSet& set : test_sets) units.insert(set.unit + "s");
+  // The source comes first, and figures are about the targets.
+  for (const TestSet& set : std::span(test_sets).subspan(1)) units.insert(set.unit + "s");
   return "Unseen " + join(std::vector(units.begin(), units.end()), " or ");
 }
 

@@ -73,7 +73,7 @@ std::string Study::report() const {
   }
   parts.push_back(repeats_legend(*results_) +
                   (results_->simulated() ? " The data is simulated.\n" : "\n"));
-  for (const std::string& note : results_->notes) parts.back() += note + "\n";
+  for (const std::string& note : results_->notes) parts.back() += fmt::format("Note: {}\n", note);
   return join(parts, "\n");
 }
 

@@ -135,6 +135,7 @@ TEST(Commands, AStudyRefusesBadArgumentsAndSparesItsInputs) {
                     HasSubstr("--target-gpu")));
   EXPECT_THAT(failure("--target results.csv --target-gpu t4 l4 -o out"),
               AllOf(StartsWith("2"), HasSubstr("names 2 GPUs for 1 table")));
+  EXPECT_THAT(failure("--target sim/t4.csv -o -"), HasSubstr("needs the name of a folder"));
   EXPECT_THAT(failure("--target results.csv --target-gpu t4 -o ."), Not(StartsWith("0")));
   EXPECT_EQ(dir.read("results.csv"), "sm_active,power_w\n0.5,100\n");
 }
