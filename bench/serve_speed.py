@@ -130,7 +130,7 @@ def main() -> None:
     parser.add_argument("--polls", type=int, default=30)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        measure(arguments.binary, arguments.gpus, arguments.polls, Path(folder))
+        measure(arguments.binary.resolve(), arguments.gpus, arguments.polls, Path(folder))
 
 
 if __name__ == "__main__":

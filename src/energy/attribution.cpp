@@ -54,6 +54,8 @@ void Split::divide_idle_from_dynamic(const Estimate& estimate, double total_w, b
     idle_w_ = estimate.idle_w * scale;
     idle_sd_w_ = estimate.idle_sd_w * scale;
   }
+  // However unsure the model is, the total bounds the idle power.
+  idle_sd_w_ = std::min(idle_sd_w_, unknown_idle_sd * total_w);
   dynamic_w_ = total_w - idle_w_;
 }
 

@@ -1,6 +1,7 @@
 #include "energy/job_schedule.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include <fmt/core.h>
 
@@ -16,7 +17,7 @@ std::string short_name(std::string_view host) { return lower_case(host.substr(0,
 }  // namespace
 
 JobSchedule::JobSchedule(std::vector<Job> jobs) : jobs_(std::move(jobs)), matched_(jobs_.size()) {
-  std::ranges::stable_sort(jobs_, {}, &Job::start_s);
+  std::ranges::sort(jobs_, {}, [](const Job& job) { return std::tie(job.start_s, job.id); });
   for (std::size_t k = 0; k < jobs_.size(); ++k) {
     for (const std::string& host : jobs_[k].hosts) {
       std::vector<Entry>& entries = hosts_[short_name(host)];

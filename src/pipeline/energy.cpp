@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 
 #include <fmt/core.h>
 
@@ -83,10 +84,10 @@ std::vector<std::size_t> in_time_order(const Samples& samples) {
   const TextColumn* runs = samples.text(column::run);
   std::vector<std::size_t> rows(samples.size());
   std::iota(rows.begin(), rows.end(), 0);
-  std::ranges::stable_sort(rows, {}, [&](std::size_t row) -> std::pair<std::size_t, double> {
-    if (!timestamps.empty() && !is_missing(timestamps[row])) return {0, timestamps[row]};
+  std::ranges::sort(rows, {}, [&](std::size_t row) -> std::tuple<std::size_t, double, std::size_t> {
+    if (!timestamps.empty() && !is_missing(timestamps[row])) return {0, timestamps[row], row};
     return {1 + (runs == nullptr ? 0 : runs->codes()[row]),
-            elapsed.empty() ? 0 : std::fmax(elapsed[row], 0)};
+            elapsed.empty() ? 0 : std::fmax(elapsed[row], 0), row};
   });
   return rows;
 }

@@ -43,6 +43,7 @@ const Model* ModelShelf::model_of(std::string_view name) const {
 ModelShelf::Part ModelShelf::identify(std::string_view name) const {
   if (name.empty() && !gpu_ && models_.size() == 1) return {.given = models_.data()};
   if (const Model* model = name.empty() ? nullptr : model_of(name)) return {.given = model};
+  if (gpu_ && same_part(gpu_->name, name)) return {.gpu = gpu_};
   if (const CatalogueEntry* entry = lookup_gpu(name)) return {.gpu = entry->gpu};
   return gpu_ ? Part{.given = model_of(gpu_->name), .gpu = gpu_} : Part{};
 }

@@ -4,6 +4,8 @@
 #include <array>
 #include <limits>
 
+#include <fmt/format.h>
+
 namespace wattbridge::serve {
 namespace {
 
@@ -44,21 +46,48 @@ constexpr auto series_fields = std::to_array<NumberField<Series>>({
     {"seen_s", &Series::seen_s},
 });
 
-template <class Record, std::size_t size>
-Json write(const Record& record, const std::array<NumberField<Record>, size>& fields) {
-  Json json = Json::object();
-  for (const auto& field : fields) json.set(field.key, record.*field.member);
-  return json;
-}
-
-template <class Record, std::size_t size>
-Json write(const Record& record, const std::array<energy::TextField<Record>, size>& fields) {
-  Json json = Json::object();
-  for (const auto& field : fields) {
-    if (!(record.*field.member).empty()) json.set(field.column, record.*field.member);
+/// Writes JSON straight to text. A tree for every board at every poll would cost a sixth of a poll.
+class LineWriter {
+ public:
+  /// `key` is empty for the outermost object and within an array.
+  template <class Body>
+  void object(std::string_view key, const Body& body) {
+    begin(key) += '{';
+    body();
+    text_ += '}';
   }
-  return json;
-}
+
+  template <class Items, class Body>
+  void objects(std::string_view key, const Items& items, const Body& body) {
+    begin(key) += '[';
+    for (const auto& item : items) object({}, [&] { body(item); });
+    text_ += ']';
+  }
+
+  template <class Record, class Fields>
+  void members(const Record& record, const Fields& fields) {
+    for (const auto& [key, member] : fields) value(key, record.*member);
+  }
+
+  // What is missing or empty is left out.
+  void value(std::string_view key, double number) {
+    if (std::isfinite(number)) begin(key) += fmt::to_string(number);
+  }
+  void value(std::string_view key, std::string_view text) {
+    if (!text.empty()) begin(key) += Json(text).compact_text();
+  }
+  void value(std::string_view key, bool truth) { begin(key) += truth ? "true" : "false"; }
+
+  std::string take() { return std::move(text_); }
+
+ private:
+  std::string& begin(std::string_view key) {
+    if (!text_.empty() && text_.back() != '{' && text_.back() != '[') text_ += ',';
+    return key.empty() ? text_ : text_.append("\"").append(key).append("\":");
+  }
+
+  std::string text_;
+};
 
 template <class Record, std::size_t size>
 Record read(const JsonField& json, const std::array<NumberField<Record>, size>& fields) {
@@ -91,29 +120,28 @@ Series read_series(const JsonField& json) {
 
 }  // namespace
 
-Json account_to_json(const Account& account) {
-  Json meter = write(account.meter, meter_fields);
-  meter.set("anchored", account.meter.anchored)
-      .set("last", write(account.meter.last, reading_fields))
-      .set("held", write(account.meter.held, tally_fields));
-  Json idle = Json::array();
-  for (const IdleLevel& level : account.idle.levels()) idle.append(write(level, idle_fields));
-  Json owners = Json::array();
-  for (const auto& owner : account.owners) owners.append(write(owner, energy::owner_fields));
-  Json shares = Json::array();
-  for (const Series& series : account.series) {
-    Json share = write(series, series_fields);
-    share.set("share", energy::share_name(series.kind))
-        .set("owner", write(series.owner, energy::owner_fields));
-    shares.append(std::move(share));
-  }
-  Json json = write(account.id, energy::board_fields);
-  json.set("meter", std::move(meter))
-      .set("total", write(account.total, tally_fields))
-      .set("idle", std::move(idle))
-      .set("owners", std::move(owners))
-      .set("shares", std::move(shares));
-  return json;
+std::string account_to_json(const Account& account) {
+  LineWriter line;
+  line.object({}, [&] {
+    line.members(account.id, energy::board_fields);
+    line.object("meter", [&] {
+      line.members(account.meter, meter_fields);
+      line.value("anchored", account.meter.anchored);
+      line.object("last", [&] { line.members(account.meter.last, reading_fields); });
+      line.object("held", [&] { line.members(account.meter.held, tally_fields); });
+    });
+    line.object("total", [&] { line.members(account.total, tally_fields); });
+    line.objects("idle", account.idle.levels(),
+                 [&](const IdleLevel& level) { line.members(level, idle_fields); });
+    line.objects("owners", account.owners,
+                 [&](const energy::Owner& owner) { line.members(owner, energy::owner_fields); });
+    line.objects("shares", account.series, [&](const Series& series) {
+      line.members(series, series_fields);
+      line.value("share", energy::share_name(series.kind));
+      line.object("owner", [&] { line.members(series.owner, energy::owner_fields); });
+    });
+  });
+  return line.take();
 }
 
 Account account_from_json(const JsonField& json) {

@@ -4,6 +4,8 @@
 #include <chrono>
 #include <thread>
 
+#include <malloc.h>
+
 #include "io/signals.hpp"
 #include "serve/feeds.hpp"
 #include "wattbridge/error.hpp"
@@ -19,6 +21,14 @@ constexpr Duration signal_check{0.1};
 
 double seconds_since_1970() {
   return Duration(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+/// A poll's pages are most of the memory in use, and glibc would hold on to them once freed.
+void return_freed_memory() {
+#ifdef __GLIBC__
+  ::mallopt(M_MMAP_THRESHOLD, 1 << 20);
+  ::malloc_trim(0);
+#endif
 }
 
 void validate(const DaemonOptions& options) {
@@ -42,6 +52,10 @@ void run_daemon(DaemonOptions options) {
   const Log log = options.fleet.log;
   const SignalCatcher signals;
   const auto stopping = [&] { return signals.caught() != 0; };
+  // A read that a signal cuts short is no fault.
+  options.fleet.log = [&](const std::string& line) {
+    if (!stopping()) log(line);
+  };
 
   const FeedOptions feed{options.interval_s, options.timeout_s, stopping, log};
   Service service(
@@ -52,6 +66,7 @@ void run_daemon(DaemonOptions options) {
 
   while (!stopping()) {
     const auto next = Clock::now() + Duration(options.interval_s);
+    return_freed_memory();
     service.poll();
     while (!stopping() && Clock::now() < next) {
       std::this_thread::sleep_for(std::min<Duration>(next - Clock::now(), signal_check));

@@ -27,10 +27,8 @@ std::string metrics_url(const std::string& url) {
 /// A saved page that a file server replays may have gained a title and lost its last line end.
 /// HTTP itself tells whether a reply was cut short.
 std::string without_editing_marks(std::string page) {
-  const std::size_t first_comment = page.find("# HELP ");
-  if (first_comment != std::string::npos && first_comment < page.find('{')) {
-    page.erase(0, first_comment);
-  }
+  const std::size_t title = std::string_view(page).substr(0, page.find('{')).find("# HELP ");
+  if (title != std::string::npos) page.erase(0, title);
   if (!page.ends_with('\n')) page += '\n';
   return page;
 }

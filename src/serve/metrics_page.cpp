@@ -13,27 +13,31 @@ namespace wattbridge::serve {
 namespace {
 
 constexpr std::size_t piece_bytes = std::size_t{1} << 16U;
+constexpr std::size_t longest_ending = 32;  // Braces, a number and the line end.
 
 constexpr std::array<std::string_view, 4> origin_names = {"prior", "given", "calibrated",
                                                           "sibling"};
 
-/// Prometheus refuses a whole page for one value that is not UTF-8.
-std::string valid_utf8(std::string_view text) {
-  const Json repaired(text);
-  return JsonField(repaired, "label").text();
+bool needs_escape(char c) { return c == '\\' || c == '"' || c == '\n'; }
+
+/// It also repairs UTF-8, since Prometheus refuses a whole page for one bad value.
+std::string escaped(std::string_view value) {
+  const Json repaired(value);
+  const JsonField field(repaired, "label");
+  std::string text;
+  for (const char c : field.text()) {
+    if (needs_escape(c)) text += '\\';
+    text += c == '\n' ? 'n' : c;
+  }
+  return text;
 }
 
 void add_label(std::string& labels, std::string_view name, std::string_view value) {
   if (value.empty()) return;
-  const bool ascii = std::ranges::all_of(value, [](unsigned char byte) { return byte < 0x80; });
-  const std::string repaired = ascii ? std::string() : valid_utf8(value);
+  const bool plain = std::ranges::none_of(
+      value, [](char c) { return needs_escape(c) || static_cast<unsigned char>(c) >= 0x80; });
   if (!labels.empty()) labels += ',';
-  labels.append(name).append("=\"");
-  for (const char letter : ascii ? value : repaired) {
-    if (letter == '\\' || letter == '"' || letter == '\n') labels += '\\';
-    labels += letter == '\n' ? 'n' : letter;
-  }
-  labels += '"';
+  labels.append(name).append("=\"").append(plain ? value : escaped(value)) += '"';
 }
 
 // The names are dcgm-exporter's, so that series join. Only its modelName would fail promtool.
@@ -74,13 +78,12 @@ class Family {
   /// A missing value has no line.
   void add(std::string_view labels, double value) {
     if (is_missing(value)) return;
-    line_.clear();
-    fmt::format_to(std::back_inserter(line_), "{}{}{}{} {}\n", name_, labels.empty() ? "" : "{",
-                   labels, labels.empty() ? "" : "}", value);
-    if (pieces_.back().size() + line_.size() > piece_bytes) {
+    if (pieces_.back().size() + name_.size() + labels.size() + longest_ending > piece_bytes) {
       pieces_.emplace_back().reserve(piece_bytes);
     }
-    pieces_.back().append(line_.data(), line_.size());
+    std::string& text = pieces_.back().append(name_);
+    if (!labels.empty()) text.append("{").append(labels).append("}");
+    text.append(" ").append(fmt::to_string(value)) += '\n';
   }
   void add(std::string_view labels, std::size_t count) { add(labels, static_cast<double>(count)); }
 
@@ -89,7 +92,6 @@ class Family {
  private:
   std::string name_;
   Page pieces_;
-  fmt::memory_buffer line_;
 };
 
 class ShareMetrics {

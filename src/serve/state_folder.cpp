@@ -126,9 +126,10 @@ Boards StateFolder::load_accounts() const {
 
 void StateFolder::save_accounts(const Boards& boards) const {
   Output output(folder_ / accounts_file);
-  const auto write_line = [&](const Json& json) { output.write(json.compact_text() + "\n"); };
-  write_line(Json::object().set("format", format_name).set("version", format_version));
-  for (const auto& [key, board] : boards) write_line(account_to_json(board.account));
+  output.write(
+      Json::object().set("format", format_name).set("version", format_version).compact_text() +
+      "\n");
+  for (const auto& [key, board] : boards) output.write(account_to_json(board.account) + "\n");
   output.commit();
 }
 

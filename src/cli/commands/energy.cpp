@@ -10,9 +10,20 @@
 #include "core/text.hpp"
 #include "formats/table_writer.hpp"
 #include "wattbridge/error.hpp"
+#include "wattbridge/identify_gpu.hpp"
 
 namespace wattbridge::cli {
 namespace {
+
+/// The part in X.json beside X.csv. Measured energy needs none, so a file of another kind is no
+/// error.
+std::optional<Gpu> gpu_beside(const std::vector<std::string>& inputs) {
+  try {
+    return identify_gpu({}, inputs);
+  } catch (const Error&) {
+    return {};
+  }
+}
 
 class EnergyCommand : public Command {
  public:
@@ -79,6 +90,7 @@ class EnergyCommand : public Command {
     options_.sacct_utc_offset_s = read_.options().utc_offset_s.value_or(0);
     options_.spread_idle = attribution_.spread_idle();
     options_.gpu = attribution_.gpu();
+    if (!options_.gpu) options_.gpu = gpu_beside(read_.inputs());
     options_.models = attribution_.load_models();
   }
 
