@@ -90,6 +90,7 @@ def prometheus(tmp_path):
             results = json.loads(text)["data"]["result"] if status == 200 else []
             return [float(result["value"][1]) for result in results]
 
+        query.url = f"http://{address}"
         return query
 
     yield start
@@ -130,6 +131,23 @@ def test_prometheus_scrapes_a_replay_and_the_dashboard_has_data(
         ["promtool", "check", "metrics"], input=daemon.page(), text=True, capture_output=True
     )
     assert (check.returncode, check.stderr) == (0, "")
+
+
+def test_energy_sums_a_prometheus_range_by_pod(exporter, prometheus, binary):
+    start = time.time()
+
+    def page():
+        energy_mj = round(200_000 * (time.time() - start))
+        return series({**BUSY, "power_w": 50, "energy_mj": energy_mj}, namespace="ml", pod="a")
+
+    exporter.page = page
+    query = prometheus(exporter.server.server_port)
+    exporter.wait_scrapes(8)
+    flags = ["--since", "1m", "--step", "500ms", "--by", "pod", "--idle", "spread", "--json"]
+    output = subprocess.check_output([binary, "energy", query.url, *flags])
+    (group,) = json.loads(output)["groups"]
+    assert (group["pod"], group["source"]) == ("a", "counter")
+    assert group["mean_w"] == pytest.approx(200, rel=0.25)
 
 
 def test_the_real_mig_scrape_counts_the_board_once(exporter, serve, public_data):
