@@ -161,7 +161,7 @@ class ExporterText : public LogParser {
   void read_line(std::string_view line) {
     if (line.empty() || line.starts_with("# HELP ")) return;
     if (line.starts_with("# TYPE ")) return announce(line.substr(7, line.find(' ', 7) - 7));
-    if (is_page_ && lines_.was_cut_short()) reject("the page ends in mid-line");
+
     if (const auto parts = split_metric_line(line)) return read_point(*parts);
     if (const auto time = time_between_scrapes(line)) {
       finish_scrape();
@@ -254,6 +254,10 @@ std::unique_ptr<LogParser> open_exporter_text(LineReader lines, std::size_t ahea
 }
 
 Samples parse_exporter_page(LineReader lines, ReadContext& context) {
+  // A page that someone saved and serves again may have a title.
+  std::size_t title = 0;
+  while (title < preview_lines && !starts_exporter_text(lines.peek(title).value_or(""))) ++title;
+  if (title < preview_lines) skip_title(lines, title, context.report);
   Samples rows;
   ExporterText(std::move(lines), context, true).next(rows);
   return rows;

@@ -12,8 +12,8 @@ bool starts_exporter_text(std::string_view line);
 std::unique_ptr<LogParser> open_exporter_text(LineReader lines, std::size_t ahead,
                                               ReadContext& context);
 
-/// The rows of one page as an exporter served it. Throws if it is garbled or cut short; a value
-/// that is merely impossible becomes missing.
+/// The rows of one page as an exporter served it. Throws if it is garbled; a value that is
+/// merely impossible becomes missing.
 Samples parse_exporter_page(LineReader lines, ReadContext& context);
 
 }  // namespace wattbridge

@@ -1,5 +1,7 @@
 #include "formats/log_parser.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "core/text.hpp"
@@ -14,7 +16,7 @@ Error unknown_format(LineReader& lines) {
   for (std::size_t ahead = 0; ahead < preview_lines; ++ahead) {
     const std::string_view text = trim(lines.peek(ahead).value_or(""));
     if (text.empty()) continue;
-    if (text.find('\0') != std::string_view::npos) {
+    if (std::ranges::any_of(text, [](char c) { return static_cast<unsigned char>(c) < '\t'; })) {
       return Error(lines.name() + ": this is not text",
                    "Give a log or a CSV file, plain or gzipped");
     }

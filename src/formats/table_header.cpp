@@ -66,11 +66,15 @@ HeaderGuess score(std::vector<std::string> headings, char delimiter, const ReadO
   return guess;
 }
 
+bool is_number(std::string_view cell) {
+  const auto number = split_number(cell, unknown_mark);
+  return number && number->unit.size() <= 5;
+}
+
 bool is_row_of(const HeaderGuess& header, std::string_view line) {
   CellSplitter splitter(header.delimiter);
-  if (!splitter.split(line) || splitter.cells().size() != header.headings.size()) return false;
-  const auto number = split_number(splitter.cells()[*header.measurement], unknown_mark);
-  return number && number->unit.size() <= 5;
+  return splitter.split(line) && splitter.cells().size() == header.headings.size() &&
+         is_number(splitter.cells()[*header.measurement]);
 }
 
 bool is_unit(std::string_view cell) {
@@ -125,7 +129,11 @@ HeaderGuess guess_header(std::string_view line, const ReadOptions& options) {
     if (delimiter == ' ' && guess.known * 2 <= guess.headings.size() &&
         guess.dialect != Dialect::nvidia_smi_dmon)
       break;
-    if (guess.known > best.known) best = std::move(guess);
+    // Nor is a row whose workload happens to be called "power".
+    const std::size_t numbers = std::ranges::count_if(guess.headings, [&](const std::string& cell) {
+      return is_number(cell) && !is_requested(cell, options);
+    });
+    if (guess.known > std::max(best.known, numbers)) best = std::move(guess);
   }
   return best;
 }

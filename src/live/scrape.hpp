@@ -15,8 +15,8 @@ class ScrapeReader {
   explicit ScrapeReader(std::string origin, ReadOptions options = {});
 
   /// A row for each board, slice and pod, with no time unless the page has one. Pods that share a
-  /// device each have a row, and the first has the power. Throws if the page is garbled, is cut in
-  /// mid-line, or has no known metric.
+  /// device each have a row, and the first has the power. Throws if the page is garbled or has no
+  /// known metric.
   Samples read(std::string page);
 
   /// What was ignored and changed in all pages so far.

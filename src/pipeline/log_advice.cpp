@@ -45,6 +45,11 @@ class Adviser {
       advice_.emplace_back(
           "there is no power to fit a model to: log it too, or join a meter's log with --labels");
     }
+    if (!summary_.blank_counters.empty()) {
+      advice_.push_back(
+          "logged, but never given, as happens under MIG or where the GPU lacks them: " +
+          join(summary_.blank_counters));
+    }
     advise_on_counters();
     advise_on_clocks();
     if (summary_.devices.contains("") && summary_.labels > 0) {
@@ -72,7 +77,8 @@ class Adviser {
     std::vector<std::string> names;
     for (const Switches& entry : switches) {
       // MIG has no utilisations to give.
-      const bool is_blocked = summary_.slice_rows > 0 && entry.counter.ends_with("_util");
+      const bool is_blocked = has_column(summary_.blank_counters, entry.counter) ||
+                              (summary_.slice_rows > 0 && entry.counter.ends_with("_util"));
       if (!(entry.*way).empty() && !is_blocked &&
           has_column(summary_.missing_counters, entry.counter)) {
         names.emplace_back(entry.*way);

@@ -87,6 +87,7 @@ Json time_json(double seconds) {
 }  // namespace
 
 std::string log_report(const LogSummary& summary) {
+  if (summary.rows == 0) return overview(summary) + listed("on reading", summary.report.findings());
   return overview(summary) + '\n' + column_table(summary) +
          wrapped("missing counters", summary.missing_counters) +
          wrapped("columns taken", summary.report.renamed()) +

@@ -32,6 +32,7 @@ class Summariser {
       summary_.first_time = std::fmin(summary_.first_time, time);
       summary_.last_time = std::fmax(summary_.last_time, time);
     }
+    for (std::string& name : batch.column_names()) logged_.insert(std::move(name));
     add_names(batch.text(column::run), runs_);
     add_names(batch.text(column::workload), workloads_);
     for (const ColumnSpec& spec : schema())
@@ -81,6 +82,7 @@ class Summariser {
         summary_.columns.push_back(sums);
       } else if (is_standard) {
         summary_.missing_counters.emplace_back(spec.name);
+        if (logged_.contains(sums.name)) summary_.blank_counters.push_back(sums.name);
       }
     }
   }
@@ -101,6 +103,7 @@ class Summariser {
   LogSummary summary_;
   SeriesTracker tracker_;
   std::map<std::uint32_t, std::string> parts_;
+  std::set<std::string> logged_;
   std::set<std::string> runs_;
   std::set<std::string> workloads_;
   std::map<std::string_view, ColumnSummary> columns_;

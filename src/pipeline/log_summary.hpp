@@ -37,6 +37,8 @@ struct LogSummary {
   std::vector<ColumnSummary> columns{};
   /// Of the 18 that DCGM gives.
   std::vector<std::string> missing_counters{};
+  /// Those of them that the log has a column for, but never a value.
+  std::vector<std::string> blank_counters{};
 };
 
 /// Reads all the rows, in bounded memory.

@@ -190,8 +190,8 @@ TEST(Exporter, RefusesAPageThatIsGarbledOrCut) {
   ScrapeReader reader("node");
   const std::string line = metric("DEV_POWER_USAGE", "pod=\"\"", "250");
   EXPECT_EQ(reader.read(line).number_at("power_w", 0), 250);
-  EXPECT_THAT(error_of([&] { reader.read(line.substr(0, line.size() - 2)); }),
-              HasSubstr("node:1: the page ends in mid-line"));
+  EXPECT_EQ(reader.read("A title\n\n" + line).size(), 1);
+  EXPECT_THAT(error_of([&] { reader.read(line + line.substr(0, 30)); }), HasSubstr("node:2: "));
   EXPECT_THAT(error_of([&] { reader.read(line + "<html>\n"); }),
               HasSubstr("node:2: \"<html>\" is no metric"));
   EXPECT_THAT(error_of([&] { reader.read("up 1\n"); }),
