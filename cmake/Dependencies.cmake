@@ -1,6 +1,5 @@
 # Every library here is in both Debian 12 and conda-forge; scripts/lib/packages.sh lists them.
 
-find_package(Boost REQUIRED CONFIG)
 find_package(CLI11 REQUIRED)
 find_package(CURL REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
@@ -9,6 +8,11 @@ find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
+
+# From fmt 12.2, core.h no longer declares fmt::format. Before 11 it is much the lighter header.
+if(fmt_VERSION VERSION_GREATER_EQUAL 12)
+  set_property(TARGET fmt::fmt APPEND PROPERTY INTERFACE_COMPILE_DEFINITIONS FMT_DEPRECATED_HEAVY_CORE)
+endif()
 
 # For libraries with no usable CMake package: Debian's for XGBoost needs the xgboost program.
 function(wattbridge_import name header)
@@ -22,6 +26,14 @@ endfunction()
 
 wattbridge_import(xgboost xgboost/c_api.h)
 wattbridge_import(lbfgs lbfgs.h)
+
+# conda-forge's Boost headers come without a CMake package.
+find_package(Boost QUIET CONFIG)
+if(NOT TARGET Boost::headers)
+  find_path(boost_INCLUDE_DIR boost/math/distributions/students_t.hpp REQUIRED)
+  add_library(Boost::headers INTERFACE IMPORTED)
+  target_include_directories(Boost::headers INTERFACE ${boost_INCLUDE_DIR})
+endif()
 
 # Debian compiles cpp-httplib into a library; conda-forge ships the header alone.
 add_library(imported::httplib INTERFACE IMPORTED)

@@ -82,6 +82,8 @@ void bind_options(nb::module_& module) {
       .def_rw("peaks", &FitOptions::peaks)
       .def_rw("extra_counters", &FitOptions::extra_counters)
       .def_rw("without", &FitOptions::without)
+      .def_rw("align", &FitOptions::align)
+      .def_rw("windows", &FitOptions::windows)
       .def_rw("gated", &FitOptions::gated);
 }
 

@@ -4,10 +4,11 @@
 #include "core/duration.hpp"
 #include "core/sample_checks.hpp"
 #include "core/timestamp.hpp"
+#include "live/http/prometheus.hpp"
+#include "pipeline/reading.hpp"
 #include "wattbridge/error.hpp"
 #include "wattbridge/gpu_file.hpp"
 #include "wattbridge/identify_gpu.hpp"
-#include "wattbridge/read.hpp"
 #include "wattbridge/schema.hpp"
 
 namespace wattbridge::python {
@@ -77,6 +78,22 @@ void bind_gpus(nb::module_& module) {
   });
 }
 
+/// The rows, and the reader's notes.
+nb::tuple read(const std::vector<std::string>& inputs, const ReadOptions& options,
+               const PrometheusOptions& prometheus) {
+  Samples samples;
+  std::vector<std::string> notes;
+  {
+    const nb::gil_scoped_release unlocked;
+    Reading reading(inputs, options, [&](const std::string& input, ReadContext& context) {
+      return is_http_url(input) ? open_prometheus(input, prometheus, context) : nullptr;
+    });
+    samples = collect(reading);
+    notes = reading.notes();
+  }
+  return nb::make_tuple(std::move(samples), lenient_texts(notes));
+}
+
 void bind_reading(nb::module_& module) {
   nb::enum_<OnInvalid>(module, "OnInvalid")
       .value("error", OnInvalid::error)
@@ -107,15 +124,15 @@ void bind_reading(nb::module_& module) {
       .def_rw("labels", &ReadOptions::labels);
   module.def("parse_duration", parse_duration);
   module.def("parse_moment", parse_moment);
-  module.def("read", [](const std::vector<std::string>& inputs, const ReadOptions& options) {
-    auto [samples, notes] = [&] {
-      const nb::gil_scoped_release unlocked;
-      const auto reader = open_samples(inputs, options);
-      Samples all = collect(*reader);
-      return std::pair(std::move(all), reader->notes());
-    }();
-    return nb::make_tuple(std::move(samples), lenient_texts(notes));
-  });
+  nb::class_<HttpOptions>(module, "HttpOptions")
+      .def_rw("bearer_token", &HttpOptions::bearer_token)
+      .def_rw("ca_file", &HttpOptions::ca_file);
+  nb::class_<PrometheusOptions>(module, "PrometheusOptions")
+      .def(nb::init())
+      .def_rw("step_s", &PrometheusOptions::step_s)
+      .def_rw("match", &PrometheusOptions::match)
+      .def_rw("http", &PrometheusOptions::http);
+  module.def("read", read);
 }
 
 }  // namespace

@@ -43,11 +43,14 @@ def train(
     peaks: Data | None = None,
     counters: Names = (),
     without: Names = (),
+    align: bool = True,
+    windows: bool = True,
     base: Literal["trees", "mlp"] = "trees",
     base_model: FilePath = "",
 ) -> Model:
     """Fit a model on a GPU that has many labels. The options are those of `wattbridge train`."""
     options = fit_options(peaks, counters, without, method, seed)
+    options.align, options.windows = align, windows
     options.gated.base = choose(_core.BaseKind, "base", base)
     options.gated.base_model = os.fspath(base_model)
     loaded = load_samples(data, names(counters))
@@ -64,6 +67,8 @@ def adapt(
     peaks: Data | None = None,
     counters: Names = (),
     without: Names = (),
+    align: bool = True,
+    windows: bool = True,
     scale_base: bool = False,
     l2: float | None = None,
     base_column: str = "",
@@ -73,6 +78,7 @@ def adapt(
     The options are those of `wattbridge adapt`, with `sources` for --from and `l2` for --lambda.
     """
     options = fit_options(peaks, counters, without, method, seed)
+    options.align, options.windows = align, windows
     options.gated.scale_base, options.gated.l2 = scale_base, l2
     options.gated.base_column = base_column
     loaded = load_samples(data, names(counters) + ([base_column] if base_column else []))

@@ -63,6 +63,10 @@ def read(
     labels_column: str = "",
     labels_unit: str = "",
     labels_offset: Duration = "0s",
+    step: Duration = "30s",
+    match: str = "",
+    token: str = "",
+    ca_file: FilePath = "",
 ) -> pd.DataFrame:
     """Read files, folders or a Prometheus URL into the sample table, as `wattbridge convert` does.
 
@@ -85,7 +89,10 @@ def read(
         options.utc_offset_s = utc_offset.total_seconds()
     if interval is not None:
         options.interval_s = seconds(interval)
-    samples, notes = _core.read(paths_in(inputs), options)
+    server = _core.PrometheusOptions()
+    server.step_s, server.match = seconds(step), match
+    server.http.bearer_token, server.http.ca_file = token, os.fspath(ca_file)
+    samples, notes = _core.read(paths_in(inputs), options, server)
     note(notes)
     frame = to_frame(samples)
     frame.attrs["notes"] = notes
@@ -103,7 +110,7 @@ def load_samples(data: Data, extra: Collection[str] = ()) -> Loaded:
     if paths := paths_in(data):
         options = _core.ReadOptions()
         options.extra_columns = list(extra)
-        samples, notes = _core.read(paths, options)
+        samples, notes = _core.read(paths, options, _core.PrometheusOptions())
         note(notes)
         return Loaded(samples, paths, pd.RangeIndex(len(samples)))
     frame = as_frame(data)

@@ -48,14 +48,15 @@ def _arrays(frame: pd.DataFrame, schema: pa.Schema) -> list[pa.Array]:
     return [pa.array(frame[f.name].astype(object), f.type, from_pandas=True) for f in schema]
 
 
-def predict(frame: DataFrame, model: Model | FilePath, *, explain: bool = False) -> DataFrame:
+def predict(frame: DataFrame, model: Model | FilePath, *, explain: bool = False, align: bool = True) -> DataFrame:
     """`frame` with the columns predicted_w, low_w, high_w and flags added.
 
-    A model that aligns counters with a lagging sensor needs each device's rows in time order, and
-    so a shuffle. Any other is applied to the batches where they lie.
+    Rows that have times are shuffled into order by device, so that counters can be aligned with
+    the sensor. `align=False` skips that and takes each row as it is, which loses nothing when the
+    samples are many seconds apart.
     """
     (fitted,) = as_models(model)
-    inputs = _readable(frame, [fitted])
+    inputs = [name for name in _readable(frame, [fitted]) if align or name not in _TIME]
     # Predicting no rows gives the columns, and raises here what would fail on every executor.
     nothing = fitted.predict(pd.DataFrame(columns=inputs), explain=explain)
     added = _fields([name for name in nothing.columns if name not in inputs])
@@ -71,7 +72,7 @@ def predict(frame: DataFrame, model: Model | FilePath, *, explain: bool = False)
         return map(extend, batches)
 
     times = _present(frame, _TIME)
-    if not times or not any(fitted.info["preprocessing"].values()):
+    if not (align and times):
         return frame.mapInArrow(extend_batches, schema)
 
     def extend_device(rows: pa.Table) -> pa.Table:

@@ -65,10 +65,9 @@ def test_predictions_equal_those_of_one_process(wb, model, fleet, parquet, align
     import wattbridge.spark
 
     if aligned:
-        lagging = fleet[fleet["host"] == "a"].drop(columns="energy_j")
-        model = wb.adapt(lagging.assign(power_w=lagging["power_w"].rolling(4).mean()))
+        model = wb.adapt(fleet[fleet["host"] == "a"])
     assert any(model.info["preprocessing"].values()) == aligned
-    ours = wattbridge.spark.predict(parquet, model).toArrow().to_pandas().sort_values(ORDER)
+    ours = wattbridge.spark.predict(parquet, model, align=aligned).toArrow().to_pandas().sort_values(ORDER)
     single = model.predict(fleet)
     for column in ("predicted_w", "low_w", "high_w", "flags"):
         assert list(ours[column]) == list(single[column])
