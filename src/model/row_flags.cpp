@@ -15,16 +15,17 @@ double range_slack(const ModelInput& input) {
   return (spec != nullptr && spec->unit == Unit::megahertz ? 0.03 : 0.1) * input.peak;
 }
 
+// A clone inlines no function, so this loop calls none.
 WATTBRIDGE_VECTORISED
-void flag_column(std::span<const double> values, double low, double high, Flags cleared_if_present,
-                 Flags* flags) {
-  for (std::size_t row = 0; row < values.size(); ++row) {
+void flag_column(const double* values, std::size_t rows, double low, double high,
+                 Flags cleared_if_present, Flags* flags) {
+  for (std::size_t row = 0; row < rows; ++row) {
     const double value = values[row];
     const Flags outside =
         (value < low ? flag::out_of_range : 0) | (value > high ? flag::out_of_range : 0);
     const Flags before = flags[row];
-    flags[row] = is_missing(value) ? before | flag::missing_counter
-                                   : (before & ~cleared_if_present) | outside;
+    flags[row] = __builtin_isnan(value) ? before | flag::missing_counter
+                                        : (before & ~cleared_if_present) | outside;
   }
 }
 
@@ -49,8 +50,8 @@ void RowFlagger::flag_rows(InputColumns columns, std::span<Flags> flags) const {
   std::ranges::fill(flags, flag::no_counters | (any_absent ? flag::missing_counter : 0));
   for (std::size_t k = 0; k < rules_.size(); ++k) {
     const Rule& rule = rules_[k];
-    flag_column(columns[k], rule.low, rule.high, rule.suffices ? flag::no_counters : 0,
-                flags.data());
+    flag_column(columns[k].data(), columns[k].size(), rule.low, rule.high,
+                rule.suffices ? flag::no_counters : 0, flags.data());
   }
 }
 

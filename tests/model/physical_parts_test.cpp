@@ -102,7 +102,11 @@ TEST(Kernel, TheVectorLoopsAgreeWithPlainSums) {
   add_outer(form, 1, weights);
   std::vector<std::size_t> slots(size);
   std::iota(slots.begin(), slots.end(), 0);
-  EXPECT_NEAR(QuadraticForm(form, slots, blocks.size()).evaluate(blocks), value * value, 1e-3);
+  std::vector<Block> batch(QuadraticForm::batch * blocks.size());
+  std::ranges::copy(blocks, batch.begin() + 4);  // The third vector.
+  EXPECT_THAT(
+      QuadraticForm(form, slots, blocks.size()).evaluate(batch),
+      testing::ElementsAre(0, 0, testing::FloatNear(static_cast<float>(value * value), 1e-3F), 0));
 }
 
 TEST(DatasheetPrior, AFullFp64PipeCostsLessOnAPartWithFewOfThem) {
@@ -185,7 +189,7 @@ TEST(Calibration, HeldOutErrorsAreThoseOfConditioningOnTheOtherGroups) {
               departures[0] - dot(covariance.column(0).subspan(3), weights), 1e-6);
 }
 
-TEST(Posterior, FewCentresKeepTheVarianceOfTheExactProcess) {
+TEST(Posterior, TheVarianceIsExactForFewLabelsAndNearItForMany) {
   const Prior prior = plain_prior();
   for (const std::size_t count : {30, 240}) {
     const std::vector<Observation> observations = observations_of(prior, count);
@@ -206,7 +210,8 @@ TEST(Posterior, FewCentresKeepTheVarianceOfTheExactProcess) {
                          dot(link, product(inference.precision, link));
     Matrix x(1, some_inputs().size());
     for (std::size_t k = 0; k < x.columns(); ++k) x(0, k) = observations[0].point.x[k];
-    EXPECT_NEAR(estimator.covariance(x, std::vector<std::size_t>{0})(0, 0), exact, 0.03 * exact);
+    EXPECT_NEAR(estimator.covariance(x, std::vector<std::size_t>{0})(0, 0), exact,
+                (count <= most_variance_centres ? 0.001 : 0.2) * exact);
   }
 }
 

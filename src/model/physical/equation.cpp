@@ -40,13 +40,6 @@ double twelfth_power(double value) {
 
 }  // namespace
 
-double Input::bound(double normalised) const {
-  constexpr double most_link = 8;  // Newer links are several times the nominal full scale.
-  return std::clamp(normalised, 0.0, kind == InputKind::link ? most_link : 2.0);
-}
-
-double Input::normalise(double reading) const { return bound(reading / scale); }
-
 Equation::Equation(std::vector<Input> inputs, std::vector<Term> terms)
     : inputs_(std::move(inputs)), terms_(std::move(terms)) {
   for (std::size_t k = 0; k < inputs_.size(); ++k) {

@@ -3,6 +3,7 @@
 // Watts as a sum of terms, each a positive coefficient times an activity times what its supply
 // scales with, held softly under the power limit. docs/physical.md gives the formula.
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <span>
@@ -27,8 +28,11 @@ struct Input {
 
   bool is_activity() const { return kind <= InputKind::link; }
   /// A reading over `scale`, kept in a range where the equation is finite. Missing stays missing.
-  double normalise(double reading) const;
-  double bound(double normalised) const;
+  double normalise(double reading) const { return bound(reading / scale); }
+  double bound(double normalised) const {
+    constexpr double most_link = 8;  // Newer links are several times the nominal full scale.
+    return std::clamp(normalised, 0.0, kind == InputKind::link ? most_link : 2.0);
+  }
 };
 
 enum class Part { idle, compute, memory, transfer };

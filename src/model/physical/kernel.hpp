@@ -57,13 +57,18 @@ class Surface {
 /// x' Q x for a symmetric Q.
 class QuadraticForm {
  public:
+  /// Vectors are taken this many at a time, to share each load of the matrix.
+  static constexpr std::size_t batch = 4;
+
   QuadraticForm() = default;
   /// Row and column k of `matrix` apply to element `slots[k]` of an x of `blocks` blocks.
   QuadraticForm(const Matrix& matrix, std::span<const std::size_t> slots, std::size_t blocks);
 
-  double evaluate(std::span<const Block> x) const;
+  /// `x` holds `batch` vectors, one after the other. Blocks beyond the form's are not read.
+  std::array<float, batch> evaluate(std::span<const Block> x) const;
 
  private:
+  std::size_t blocks_ = 0;
   std::vector<Block> packed_;  ///< The lower triangle of blocks, doubled below the diagonal.
 };
 

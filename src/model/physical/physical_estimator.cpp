@@ -24,6 +24,17 @@ double bounded_watts(double log_watts) {
   return std::exp(std::clamp(log_watts, -most_log_watts, most_log_watts));
 }
 
+/// The variance of log(watts) that averaging over rows would not remove.
+double systematic_variance(const Fitted& fitted, double reach, double update) {
+  const Variances& variances = fitted.posterior.variances;
+  const double correction = reach * reach * variances.correction;
+  const double unknown = std::max(correction + update, 0.0);
+  // The stretch was measured near labels. It says nothing of the prior's far larger doubt.
+  const double near_labels = std::min(unknown, correction);
+  return fitted.stretch * fitted.stretch * (near_labels + reach * reach * variances.group) +
+         (unknown - near_labels);
+}
+
 }  // namespace
 
 /// The scratch space of one call, at one row at a time.
@@ -34,7 +45,8 @@ class PhysicalEstimator::Row {
         posterior_(owner.fitted_.posterior),
         imputer_(owner.equation().inputs(), owner.fitted_.input_distribution),
         gradient_(owner.coefficients_.size()),
-        features_(owner.gradient_blocks_ + blocks_for(posterior_.correction.size())) {
+        blocks_(owner.gradient_blocks_ + blocks_for(posterior_.correction.size())),
+        features_(QuadraticForm::batch * blocks_) {
     point_.x.resize(owner.equation().inputs().size());
   }
 
@@ -54,33 +66,31 @@ class PhysicalEstimator::Row {
   }
 
   /// The prediction at `x`. What follows refers to the last call of this.
-  double watts() {
+  double watts(std::size_t slot = 0) {
+    const auto features = std::span(features_).subspan(slot * blocks_, blocks_);
     posterior_.trend.locate(point_);
     const Level level = posterior_.trend.evaluate(owner_.coefficients_, point_, gradient_);
     reach_ = level.reach;
     for (std::size_t k = 0; k < gradient_.size(); ++k) {
-      element(features_, k) = static_cast<float>(gradient_[k]);
+      element(features, k) = static_cast<float>(gradient_[k]);
     }
-    const auto similarities = std::span(features_).subspan(owner_.gradient_blocks_);
+    const auto similarities = features.subspan(owner_.gradient_blocks_);
     const auto reach = static_cast<float>(reach_);
     return bounded_watts(level.log_watts +
                          posterior_.correction.evaluate(point_.place, reach, similarities));
   }
 
-  /// The variance of log(watts) that averaging over rows would not remove.
-  double systematic_variance() {
-    const double correction = reach_ * reach_ * posterior_.variances.correction;
-    const double unknown = std::max(correction + owner_.update_.evaluate(features_), 0.0);
-    const double stretch = owner_.fitted_.stretch;
-    const double group = reach_ * reach_ * posterior_.variances.group;
-    // The stretch was measured near labels. It says nothing of the prior's far larger doubt.
-    const double near_labels = std::min(unknown, correction);
-    double variance = stretch * stretch * (near_labels + group) + (unknown - near_labels);
-    if (guessed_) {
-      variance += stretch * stretch * misplaced_share * correction +
-                  imputer_.doubt(owner_.equation(), owner_.coefficients_);
-    }
-    return std::min(variance, most_variance);
+  /// The variance of log(watts) that guessed inputs add.
+  double doubt() {
+    if (!guessed_) return 0;
+    const double stretched_reach = owner_.fitted_.stretch * reach_;
+    return misplaced_share * stretched_reach * stretched_reach * posterior_.variances.correction +
+           imputer_.doubt(owner_.equation(), owner_.coefficients_);
+  }
+
+  /// What the labels and the trend's uncertainty add to the variance in each slot.
+  std::array<float, QuadraticForm::batch> updates() const {
+    return owner_.update_.evaluate(features_);
   }
 
   /// Proportional to the equation's watts in each part.
@@ -106,7 +116,8 @@ class PhysicalEstimator::Row {
   Imputer imputer_;
   Point point_;
   Vector gradient_;
-  std::vector<Block> features_;
+  std::size_t blocks_;
+  std::vector<Block> features_;  ///< For each slot of a batch.
   double reach_ = 1;
   bool guessed_ = false;
 };
@@ -115,7 +126,7 @@ PhysicalEstimator::PhysicalEstimator(Fitted fitted)
     : fitted_(std::move(fitted)),
       coefficients_(fitted_.posterior.trend.coefficients(fitted_.posterior.parameters)),
       gradient_blocks_(blocks_for(coefficients_.size())) {
-  const std::size_t centres = fitted_.posterior.correction.size();
+  const std::size_t centres = fitted_.posterior.update.rows() - coefficients_.size();
   for (std::size_t k = 0; k < coefficients_.size(); ++k) slots_.push_back(k);
   for (std::size_t k = 0; k < centres; ++k) slots_.push_back(gradient_blocks_ * lanes + k);
   update_ = {fitted_.posterior.update, slots_, gradient_blocks_ + blocks_for(centres)};
@@ -125,17 +136,26 @@ void PhysicalEstimator::predict(InputColumns inputs, const PredictionBuffers& ou
   const double noise =
       fitted_.stretch * fitted_.stretch * fitted_.posterior.variances.noise + fitted_.scatter;
   Row row(*this);
-  for (std::size_t i = 0; i < out.watts.size(); ++i) {
-    row.read(inputs, i);
-    out.watts[i] = row.watts();
-    out.systematic_sd[i] = row.systematic_variance();
+  std::array<double, QuadraticForm::batch> reaches{};
+  for (std::size_t first = 0; first < out.watts.size(); first += reaches.size()) {
+    const std::size_t count = std::min(reaches.size(), out.watts.size() - first);
+    for (std::size_t slot = 0; slot < count; ++slot) {
+      row.read(inputs, first + slot);
+      out.watts[first + slot] = row.watts(slot);
+      out.systematic_sd[first + slot] = row.doubt();
+      reaches[slot] = row.reach();
+    }
+    const auto updates = row.updates();
+    for (std::size_t slot = 0; slot < count; ++slot) {
+      out.systematic_sd[first + slot] += systematic_variance(fitted_, reaches[slot], updates[slot]);
+    }
   }
   // A loop of its own lets the processor overlap the roots and exponentials of several rows.
   const double noise_sd = std::sqrt(noise);
   const double noise_ratio = std::exp(z_90 * noise_sd);
   const double ceiling = limit_margin * coefficients_[equation().limit_index()];
   for (std::size_t i = 0; i < out.watts.size(); ++i) {
-    const double systematic = out.systematic_sd[i];
+    const double systematic = std::min(out.systematic_sd[i], most_variance);
     const double ratio = std::exp(z_90 * std::sqrt(systematic + noise));
     out.low_w[i] = out.watts[i] / ratio;
     out.high_w[i] = std::min(out.watts[i] * ratio, std::max(ceiling, out.watts[i]) * noise_ratio);

@@ -169,7 +169,8 @@ Posterior read_posterior(const JsonField& json, const std::vector<Input>& inputs
   }
   const std::size_t parameters = trend.parameter_count();
   Surface correction = read_surface(json["correction"], inputs);
-  Matrix update = read_symmetric(json["update"], parameters + correction.size());
+  const auto features = read_items(json["update"], parameters, parameters + correction.size());
+  Matrix update = read_symmetric(json["update"], features.size());
   const JsonField variances = json["variances"];
   return {
       .trend = std::move(trend),

@@ -2,49 +2,46 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
+
+#include "numeric/folds.hpp"
 
 namespace wattbridge::physical {
 namespace {
 
 /// Keeps interpolation between centres stable enough for single precision.
 constexpr double centre_jitter = 1e-3;
+/// About this many similar labels bring back half of their offset.
+constexpr double offset_ridge = 3;
 
-/// Takes, again and again, the observation that those taken so far describe worst.
+/// Each next centre is the observation that those before it describe worst.
 std::vector<std::size_t> choose_centres(const Matrix& similarity) {
+  std::vector<std::size_t> order(similarity.rows());
+  std::iota(order.begin(), order.end(), 0);
+  const std::size_t count = std::min(order.size(), most_centres);
   Matrix left = similarity;
-  std::vector<std::size_t> chosen;
-  while (chosen.size() < most_centres) {
-    std::size_t next = 0;
-    for (std::size_t i = 0; i < left.rows(); ++i) {
-      if (left(i, i) > left(next, next)) next = i;
-    }
-    if (left(next, next) < centre_jitter) break;
-    chosen.push_back(next);
-    const Vector column(left.column(next).begin(), left.column(next).end());
-    add_outer(left, -1 / column[next], column);
+  for (auto next = order.begin(); next != order.begin() + static_cast<std::ptrdiff_t>(count);
+       ++next) {
+    std::iter_swap(next, std::ranges::max_element(next, order.end(), {},
+                                                  [&](std::size_t i) { return left(i, i); }));
+    const Vector column(left.column(*next).begin(), left.column(*next).end());
+    add_outer(left, -1 / (column[*next] + centre_jitter), column);
   }
-  return chosen;
+  order.resize(count);
+  return order;
 }
 
-struct Centres {
-  std::vector<std::size_t> observations;
-  Matrix mix;  ///< Centres by observations: each observation as a blend of the centres.
-};
-
-Centres find_centres(const Matrix& similarity) {
-  const std::size_t size = similarity.rows();
-  if (size <= most_centres) {
-    Centres all = {std::vector<std::size_t>(size), Matrix(size, size)};
-    std::iota(all.observations.begin(), all.observations.end(), 0);
-    for (std::size_t i = 0; i < size; ++i) all.mix(i, i) = 1;
-    return all;
+/// Centres by observations: each observation as a blend of the centres.
+Matrix blend_of(const Matrix& similarity, std::span<const std::size_t> centres) {
+  if (centres.size() == similarity.rows()) {
+    Matrix itself(centres.size(), centres.size());
+    for (std::size_t k = 0; k < centres.size(); ++k) itself(k, centres[k]) = 1;
+    return itself;
   }
-  std::vector<std::size_t> chosen = choose_centres(similarity);
-  Matrix among = principal_block(similarity, chosen);
+  Matrix among = principal_block(similarity, centres);
   for (std::size_t i = 0; i < among.rows(); ++i) among(i, i) += centre_jitter;
-  Matrix mix = product(inverse(among), similarity.select_rows(chosen));
-  return {std::move(chosen), std::move(mix)};
+  return product(inverse(among), similarity.select_rows(centres));
 }
 
 /// Observations by features: times a row's features, it gives their covariance with that row.
@@ -59,6 +56,39 @@ Matrix link_to_features(const Prior& prior, const Inference& inference, const Ma
     }
   }
   return link;
+}
+
+/// Rows to predict carry no group, so the groups' offsets would be lost. Where many labels show
+/// that the counters give a group away, these weights bring its offset back.
+Vector offset_weights(std::span<const Observation> observations, const Inference& inference) {
+  std::map<std::size_t, double> offset_of_group;
+  for (std::size_t i = 0; i < observations.size(); ++i) {
+    offset_of_group[observations[i].group] +=
+        inference.variances.group * inference.reaches[i] * inference.weights[i];
+  }
+  Vector offsets(observations.size());
+  Matrix system = inference.similarity;
+  for (std::size_t i = 0; i < observations.size(); ++i) {
+    offsets[i] = offset_of_group[observations[i].group];
+    system(i, i) += offset_ridge + inference.distrust[i] / inference.variances.correction;
+  }
+  return solve(system, offsets);
+}
+
+/// With fewer centres than observations, these come nearest to the exact correction at them all.
+Vector correction_weights(std::span<const Observation> observations, const Inference& inference,
+                          std::span<const std::size_t> centres) {
+  Vector exact = inference.weights;
+  for (std::size_t i = 0; i < exact.size(); ++i) {
+    exact[i] *= inference.variances.correction * inference.reaches[i];
+  }
+  add_scaled(1, offset_weights(observations, inference), exact);
+  if (centres.size() == exact.size()) return take(exact, centres);
+  const Matrix near = inference.similarity.select_rows(centres);
+  Matrix normal = product(near, transposed(near));
+  add_matrix(normal, centre_jitter, principal_block(inference.similarity, centres));
+  for (std::size_t k = 0; k < normal.rows(); ++k) normal(k, k) += 1e-6;  // Centres may coincide.
+  return solve(normal, product(near, product(inference.similarity, exact)));
 }
 
 Surface make_surface(const Equation& equation, std::span<const Observation> observations,
@@ -80,8 +110,9 @@ Surface make_surface(const Equation& equation, std::span<const Observation> obse
 
 Posterior summarise(const Prior& prior, std::span<const Observation> observations,
                     const Inference& inference) {
-  const Centres centres = find_centres(inference.similarity);
-  const Matrix link = link_to_features(prior, inference, centres.mix);
+  const std::vector<std::size_t> centres = choose_centres(inference.similarity);
+  const auto first = std::span(centres).first(std::min(centres.size(), most_variance_centres));
+  const Matrix link = link_to_features(prior, inference, blend_of(inference.similarity, first));
   const std::size_t parameters = inference.parameters.size();
 
   const Matrix learned = cross_product(link, product(inference.precision, link));
@@ -93,12 +124,10 @@ Posterior summarise(const Prior& prior, std::span<const Observation> observation
     }
   }
 
-  Vector weights = cross_product(link, inference.weights);
-  weights.erase(weights.begin(), weights.begin() + static_cast<std::ptrdiff_t>(parameters));
   return {.trend = prior.trend,
           .parameters = inference.parameters,
-          .correction = make_surface(prior.trend.equation, observations, centres.observations,
-                                     std::move(weights)),
+          .correction = make_surface(prior.trend.equation, observations, centres,
+                                     correction_weights(observations, inference, centres)),
           .update = std::move(update),
           .variances = inference.variances};
 }
