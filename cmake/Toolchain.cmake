@@ -22,6 +22,8 @@ set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
              -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   list(APPEND warnings -Wno-restrict) # GCC bug 105651: a false alarm on std::string.
+elseif(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  list(APPEND warnings -Wno-dangling-reference) # It takes any view, such as JsonField, for an owner.
 endif()
 if(WATTBRIDGE_WERROR)
   list(APPEND warnings -Werror)

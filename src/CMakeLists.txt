@@ -28,20 +28,10 @@ set_source_files_properties(core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS WATTBRIDGE_VERSION="${PROJECT_VERSION}")
 
 # Everything that speaks HTTP, kept apart so that the library needs no network stack.
-if(http_sources)
-  add_library(wattbridge_http STATIC ${http_sources})
-  target_link_libraries(wattbridge_http
-    PUBLIC wattbridge
-    PRIVATE wattbridge_internal nlohmann_json::nlohmann_json CURL::libcurl imported::httplib)
-else()
-  add_library(wattbridge_http INTERFACE)
-  target_link_libraries(wattbridge_http INTERFACE wattbridge)
-endif()
-
-file(GLOB commands CONFIGURE_DEPENDS cli/commands/*.cpp)
-list(TRANSFORM commands REPLACE ".*/(.*)\\.cpp" "WATTBRIDGE_COMMAND(\\1)\n")
-string(JOIN "" commands ${commands})
-file(CONFIGURE OUTPUT command_list.inc CONTENT "${commands}")
+add_library(wattbridge_http STATIC ${http_sources})
+target_link_libraries(wattbridge_http
+  PUBLIC wattbridge
+  PRIVATE wattbridge_internal nlohmann_json::nlohmann_json CURL::libcurl imported::httplib)
 
 add_executable(wattbridge_cli ${cli_sources})
 set_target_properties(wattbridge_cli PROPERTIES OUTPUT_NAME wattbridge)

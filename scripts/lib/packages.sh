@@ -5,7 +5,7 @@ apt_build=(ca-certificates cmake g++ ninja-build pkg-config libboost-dev libcli1
   libcpp-httplib-dev libcurl4-openssl-dev libeigen3-dev libfmt-dev liblbfgs-dev libssl-dev
   libxgboost-dev nlohmann-json3-dev zlib1g-dev)
 apt_test=(curl default-jre-headless git libgmock-dev libgtest-dev librapidcheck-dev openssl prometheus python3
-  python3-dev python3-venv)
+  python3-dev python3-venv time)
 apt_lint=(clang-format-19 clang-tidy-19 shellcheck)
 apt_package=(dpkg-dev file python3 python3-dev python3-venv)
 

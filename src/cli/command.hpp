@@ -31,8 +31,22 @@ class Command {
 /// A new instance of every command, in the order that help lists them.
 std::vector<std::unique_ptr<Command>> all_commands();
 
-#define WATTBRIDGE_COMMAND(name) std::unique_ptr<Command> make_##name##_command();
-#include "command_list.inc"
-#undef WATTBRIDGE_COMMAND
+std::unique_ptr<Command> make_adapt_command();
+std::unique_ptr<Command> make_calibrate_command();
+std::unique_ptr<Command> make_completion_command();
+std::unique_ptr<Command> make_convert_command();
+std::unique_ptr<Command> make_doctor_command();
+std::unique_ptr<Command> make_encode_command();
+std::unique_ptr<Command> make_energy_command();
+std::unique_ptr<Command> make_evaluate_command();
+std::unique_ptr<Command> make_gpus_command();
+std::unique_ptr<Command> make_inspect_command();
+std::unique_ptr<Command> make_predict_command();
+std::unique_ptr<Command> make_record_command();
+std::unique_ptr<Command> make_serve_command();
+std::unique_ptr<Command> make_simulate_command();
+std::unique_ptr<Command> make_study_command();
+std::unique_ptr<Command> make_suggest_command();
+std::unique_ptr<Command> make_train_command();
 
 }  // namespace wattbridge::cli
