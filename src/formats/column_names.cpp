@@ -188,7 +188,7 @@ struct Heading {
   /// The words from `begin` to `end` as they were written.
   std::string_view text(std::size_t begin, std::size_t end) const {
     if (begin == end) return {};
-    return {words[begin].data(), words[end - 1].data() + words[end - 1].size()};
+    return {words[begin].begin(), words[end - 1].end()};
   }
 };
 

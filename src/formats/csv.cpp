@@ -10,10 +10,10 @@ namespace {
 
 bool is_blank(char c) { return c == ' ' || c == '\t'; }
 
-std::string_view unpadded(const char* begin, const char* end) {
-  while (begin != end && is_blank(*begin)) ++begin;
-  while (begin != end && is_blank(end[-1])) --end;
-  return {begin, end};
+std::string_view unpadded(std::string_view cell) {
+  while (!cell.empty() && is_blank(cell.front())) cell.remove_prefix(1);
+  while (!cell.empty() && is_blank(cell.back())) cell.remove_suffix(1);
+  return cell;
 }
 
 /// Apostrophes count as part of a formula, so that adding and removing one loses nothing.
@@ -38,7 +38,7 @@ bool CellSplitter::split(std::string_view line) {
   for (const char* at = line.data(); cells_.size() <= max_columns; ++at) {
     const char* const start = at;
     at = std::find(at, end, delimiter_);
-    const std::string_view cell = unpadded(start, at);
+    const std::string_view cell = unpadded({start, at});
     if (cell.starts_with('"')) {
       std::string_view rest(cell.data() + 1, end);
       if (!take_quoted(rest)) return false;
@@ -68,7 +68,7 @@ bool CellSplitter::split_unquoted(std::string_view line) {
   }
   cells_.emplace_back(start, line.data() + line.size());
   if (blanks == 0) return true;
-  for (std::string_view& cell : cells_) cell = unpadded(cell.data(), cell.data() + cell.size());
+  for (std::string_view& cell : cells_) cell = unpadded(cell);
   return true;
 }
 
@@ -107,9 +107,9 @@ bool CellSplitter::take_quoted(std::string_view& rest) {
     rest.remove_prefix(1);
   }
   const std::size_t tail = std::min(rest.find(delimiter_), rest.size());
-  cell += unpadded(rest.data(), rest.data() + tail);
+  cell += unpadded(rest.substr(0, tail));
   rest.remove_prefix(tail);
-  cells_.push_back(unpadded(cell.data(), cell.data() + cell.size()));
+  cells_.push_back(unpadded(cell));
   return true;
 }
 

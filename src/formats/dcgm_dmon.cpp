@@ -40,7 +40,7 @@ struct Layout {
 };
 
 std::string_view spanning(std::string_view first, std::string_view last) {
-  return {first.data(), last.data() + last.size()};
+  return {first.begin(), last.end()};
 }
 
 bool is_time(std::string_view text) {
@@ -75,7 +75,7 @@ class RowSplitter {
     cells_[0] = entity == 0 ? std::string_view() : time_text(spanning(words[0], words[entity - 1]));
     cells_[1] = {device_.data(), device_size_};
     cells_[2] = is_board ? std::string_view() : words[entity + 1];
-    const std::string_view row(words[entity].data(), line.data() + line.size());
+    const std::string_view row = spanning(words[entity], line);
     return place(values, row) ? Result::row : Result::wrong_length;
   }
 

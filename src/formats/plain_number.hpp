@@ -20,7 +20,8 @@ inline constexpr std::uint64_t each_byte = 0x0101010101010101;
 inline constexpr std::uint64_t zeros = each_byte * '0';
 
 /// One to eight characters, the last in the highest byte, after as many zeros as it takes.
-inline std::uint64_t load_characters(const char* text, std::size_t size) {
+inline std::uint64_t load_characters(std::string_view text) {
+  const std::size_t size = text.size();
   const auto byte = [&](std::size_t i) {
     return std::uint64_t{static_cast<unsigned char>(text[i])} << (8 * i);
   };
@@ -28,8 +29,8 @@ inline std::uint64_t load_characters(const char* text, std::size_t size) {
   if (size >= 4) {
     std::uint32_t first = 0;
     std::uint32_t last = 0;
-    std::memcpy(&first, text, 4);
-    std::memcpy(&last, text + size - 4, 4);
+    std::memcpy(&first, &text.front(), 4);
+    std::memcpy(&last, &text[size - 4], 4);
     word = first | (std::uint64_t{last} << (8 * (size - 4)));
   } else {
     word = byte(0) | byte(size / 2) | byte(size - 1);
@@ -82,13 +83,13 @@ inline bool parse_thousandths(std::string_view cell, char mark, double& value) {
   if (std::endian::native != std::endian::little || size == 0 || size > exact_digits) return false;
   if (exponent == 0 && detail::parse_thousandths(cell, mark, value)) return true;
   const std::size_t head_size = size > 8 ? size - 8 : 0;
-  std::uint64_t tail = detail::load_characters(cell.data() + head_size, size - head_size);
+  std::uint64_t tail = detail::load_characters({cell.begin() + head_size, cell.end()});
   int decimals = detail::remove_mark(tail, mark);
   if (!detail::is_all_digits(tail) || (decimals == 0 && size == 1)) return false;
   std::int64_t digits = detail::digits_value(tail);
   if (head_size > 0) {
     const std::int64_t tail_range = decimals < 0 ? 100'000'000 : 10'000'000;
-    std::uint64_t head = detail::load_characters(cell.data(), head_size);
+    std::uint64_t head = detail::load_characters({cell.data(), head_size});
     if (const int more = decimals < 0 ? detail::remove_mark(head, mark) : -1; more >= 0) {
       decimals = 8 + more;
     }

@@ -24,11 +24,13 @@ std::string rows_text(const LogSummary& summary) {
 
 std::string overview(const LogSummary& summary) {
   std::vector<std::string> formats;
+  formats.reserve(summary.report.formats().size());
   for (const auto& [format, inputs] : summary.report.formats()) {
     formats.push_back(inputs == 1 ? format
                                   : fmt::format("{} ({})", format, count_of(inputs, "input")));
   }
   std::vector<std::string> gpus;
+  gpus.reserve(summary.devices.size());
   for (const auto& [part, devices] : summary.devices) {
     gpus.push_back(fmt::format("{} ({})", part.empty() ? "not named" : printable(part),
                                count_of(devices, "device")));

@@ -34,12 +34,12 @@ TEST(Table, GivesTheSameHoweverItWasSaved) {
            "```csv\n" + text + "```\n",
            text + "Total,311.5,,\n",
            "workload,power_w,sm_active,sm_clock_mhz\rfft,250.5,0.875,1410\rbfs,61,0.0647,510",
-           "Workload;Power (W);SM Active [%];SM "
-           "clock;\r\nfft;250,5;87,5;1.410;\r\nbfs;61;6,47;510;\r\n",
-           "app\tpower_mw\tSMACT\tcore_frequency_ghz\nfft\t250500\t.875\t1.41\nbfs\t61e3\t+0."
-           "0647\t0.51\n",
-           "benchmark, watts, smActive, clocks.sm\nfft, 250.5 W, 87.5%, \"1,410 MHz\"\nbfs, 61W, "
-           "6.47 %, 510\n",
+           std::string("Workload;Power (W);SM Active [%];SM clock;\r\n"
+                       "fft;250,5;87,5;1.410;\r\nbfs;61;6,47;510;\r\n"),
+           std::string("app\tpower_mw\tSMACT\tcore_frequency_ghz\n"
+                       "fft\t250500\t.875\t1.41\nbfs\t61e3\t+0.0647\t0.51\n"),
+           std::string("benchmark, watts, smActive, clocks.sm\n"
+                       "fft, 250.5 W, 87.5%, \"1,410 MHz\"\nbfs, 61W, 6.47 %, 510\n"),
            "application,power,sm_active,sm_clock\n,W,%,MHz\nfft,250.5,87.5,1410\nbfs,61,6.47,510\n",
            "# workload power_w sm_active sm_clock_mhz\nfft  250.5 0.875 1410\nbfs 61 0.0647 510\n",
            text.substr(0, 61) + text.substr(0, 40) + text.substr(61),
