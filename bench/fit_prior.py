@@ -56,7 +56,9 @@ def lesson(name: str, model: Any) -> str:
     gpu = [json.dumps(model["gpu"]["name"]), *(f"{model['gpu'][key]:g}" for key in DATASHEET)]
     surprises = [f'{{"{k}", {v:.2f}}}' for k, v in model["physical"]["surprises"].items()]
     inputs = [json.dumps(counter["name"]) for counter in model["inputs"]]
-    return f"    // {name}\n    {{{braced(gpu).lstrip()},\n{braced(surprises)},\n{braced(inputs)}}},\n"
+    return (
+        f"    // {name}\n    {{{braced(gpu).lstrip()},\n{braced(surprises)},\n{braced(inputs)}}},\n"
+    )
 
 
 def main() -> None:

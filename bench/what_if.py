@@ -25,7 +25,9 @@ MOST_CLOCKS = 10
 class Sweep:
     """One fold: a model, and the held-out rows by clock and workload."""
 
-    def __init__(self, program: score.CommandLine, test: list[score.Row], clocks: list[str]) -> None:
+    def __init__(
+        self, program: score.CommandLine, test: list[score.Row], clocks: list[str]
+    ) -> None:
         self.program, self.clocks = program, clocks
         self.rows = [row for row in test if row[CLOCK] in clocks]
         self.watts = {(row["workload"], row[CLOCK]): float(row["power_w"]) for row in test}

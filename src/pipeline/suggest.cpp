@@ -46,9 +46,10 @@ Suggestions choose(const physical::PhysicalEstimator& estimator, const Samples& 
   }
   const bool all_usable = usable.size() == samples.size();
   const Samples some = all_usable ? Samples() : samples.select(usable);
-  result.rows = physical::choose_rows(estimator, all_usable ? samples : some, eligible,
-                                      std::min(count, available));
-  for (Suggestion& suggestion : result.rows) suggestion.row = usable[suggestion.row];
+  for (const physical::Choice& choice : physical::choose_rows(
+           estimator, all_usable ? samples : some, eligible, std::min(count, available))) {
+    result.rows.push_back({usable[choice.row], choice.remaining_sd});
+  }
   return result;
 }
 

@@ -97,8 +97,8 @@ Uncertainty uncertainty_of(const PhysicalEstimator& estimator, const Pool& pool,
 
 }  // namespace
 
-std::vector<Suggestion> choose_rows(const PhysicalEstimator& estimator, const Samples& rows,
-                                    const std::vector<bool>& eligible, std::size_t count) {
+std::vector<Choice> choose_rows(const PhysicalEstimator& estimator, const Samples& rows,
+                                const std::vector<bool>& eligible, std::size_t count) {
   const Pool pool = complete_pool(estimator, rows);
   const Groups groups = group_rows(rows);
   std::vector<Cell> cells =
@@ -106,7 +106,7 @@ std::vector<Suggestion> choose_rows(const PhysicalEstimator& estimator, const Sa
   for (Cell& cell : cells) rank_members(cell, pool, eligible);
   Uncertainty uncertainty = uncertainty_of(estimator, pool, groups, cells);
 
-  std::vector<Suggestion> choices;
+  std::vector<Choice> choices;
   while (choices.size() < count) {
     std::size_t best = 0;
     double best_gain = -1;
