@@ -161,7 +161,7 @@ class TimeScanner {
 
   ParsedTime at(int year, int month, int day) const {
     if (year < 100) year += 2000;
-    if (year < 1970 || month > 12 || day > 31) return {};
+    if (year < 1970 || year > 2286 || month > 12 || day > 31) return {};
     const auto date = std::chrono::year(year) / month / day;
     if (!date.ok()) return {};
     const auto days = static_cast<double>(std::chrono::sys_days(date).time_since_epoch().count());

@@ -89,7 +89,7 @@ inline bool parse_thousandths(std::string_view cell, char mark, double& value) {
   std::int64_t digits = detail::digits_value(tail);
   if (head_size > 0) {
     const std::int64_t tail_range = decimals < 0 ? 100'000'000 : 10'000'000;
-    std::uint64_t head = detail::load_characters({cell.data(), head_size});
+    std::uint64_t head = detail::load_characters({cell.begin(), cell.begin() + head_size});
     if (const int more = decimals < 0 ? detail::remove_mark(head, mark) : -1; more >= 0) {
       decimals = 8 + more;
     }

@@ -52,7 +52,7 @@ double TimeReader::timestamp(const Field& field, std::string_view cell, ValueRea
   const ParsedTime time = parse_time(cell, order_);
   if (!order_) order_ = time.order;
   if (time.kind == Kind::zoned && time.seconds >= 0) return time.seconds;
-  if (time.kind == Kind::local) {
+  if (time.kind == Kind::local && time.seconds >= context_->options.utc_offset_s.value_or(0)) {
     const auto& offset = context_->options.utc_offset_s;
     if (!offset && !std::exchange(reported_zone_, true)) {
       context_->report.add_remark("took times with no zone as UTC; if not, pass --utc-offset");

@@ -68,6 +68,7 @@ TEST(Table, NamesTheLineCauseAndCureOfBadInput) {
            {"power_w,gpu_util\n1,2\ngpu_util,power_w\n3,4\n", "log:3: a second header starts here"},
            {"run;power_w\na;1,234\n", "Pass --decimal point or --decimal comma"},
            {"timestamp,power_w\n01/02/2026 10:00,5\n", "Pass --date-order dmy or --date-order mdy"},
+           {"timestamp,power_w\n7204-04-02,5\n", "which is not a date and time"},
            {"timestamp,power_w\n2026-02-30,5\n", "which is not a date and time"},
            {"{\"format\": 1}", "this is JSON"},
            {"PK\x03\x04", "a zip archive or a spreadsheet"},
