@@ -12,6 +12,7 @@ import statistics
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 import score
@@ -62,7 +63,7 @@ class Sweep:
                 if workload == answer["workload"]
             )
             chosen = float(answer[CLOCK])
-            for (slow, low), (fast, high) in zip(curve, curve[1:], strict=False):
+            for (slow, low), (fast, high) in pairwise(curve):
                 if slow < chosen <= fast and float(answer["predicted_w"]) > 0.99 * cap:
                     yield (low + (high - low) * (chosen - slow) / (fast - slow)) / cap - 1
 
