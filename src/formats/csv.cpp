@@ -26,11 +26,11 @@ bool is_formula(std::string_view text) {
 }  // namespace
 
 bool CellSplitter::split(std::string_view line) {
-  cells_.clear();
   if (delimiter_ == ' ') {
     split_words(line);
     return true;
   }
+  cells_.clear();
   if (split_unquoted(line)) return true;
   cells_.clear();
   unescaped_.clear();
@@ -73,25 +73,24 @@ bool CellSplitter::split_unquoted(std::string_view line) {
 }
 
 void CellSplitter::split_words(std::string_view line) {
-  const char* start = nullptr;  // Of a word that has not ended yet.
-  for (std::size_t at = 0; at < line.size() && cells_.size() <= max_columns;
-       at += ByteBlock::size) {
-    const ByteBlock block(line, at);
-    const std::uint64_t filled = block.above(' ');
-    const std::uint64_t filled_before = (filled << 1U) | (start != nullptr ? 1U : 0U);
-    std::uint64_t starts = filled & ~filled_before;
-    const auto take_first = [&](std::uint64_t& bits) {
-      const char* const place = line.data() + at + std::countr_zero(bits);
-      bits &= bits - 1;
-      return place;
-    };
-    for (std::uint64_t ends = ~filled & filled_before; ends != 0; start = nullptr) {
-      if (start == nullptr) start = take_first(starts);
-      cells_.emplace_back(start, take_first(ends));
+  // An edge is where blank turns to filled or back, so words start and end at edges in turn.
+  constexpr std::size_t max_edges = 2 * (max_columns + 1);
+  edges_.resize(max_edges + ByteBlock::size + 1);
+  std::uint32_t* const edges = edges_.data();
+  std::size_t count = 0;
+  for (std::size_t at = 0; at < line.size() && count < max_edges; at += ByteBlock::size) {
+    const std::uint64_t filled = ByteBlock(line, at).above(' ');
+    for (auto bits = filled ^ ((filled << 1U) | (count & 1U)); bits != 0; bits &= bits - 1) {
+      edges[count++] = static_cast<std::uint32_t>(at + std::countr_zero(bits));
     }
-    if (starts != 0) start = take_first(starts);
   }
-  if (start != nullptr) cells_.emplace_back(start, line.data() + line.size());
+  edges[count] = static_cast<std::uint32_t>(line.size());
+  cells_.resize((count + 1) / 2);
+  const std::uint32_t* edge = edges;
+  for (std::string_view& cell : cells_) {
+    cell = {line.begin() + edge[0], line.begin() + edge[1]};
+    edge += 2;
+  }
 }
 
 /// `rest` starts after the opening quote, and is left at the delimiter after the cell.

@@ -2,6 +2,7 @@
 
 // The syntax of delimited text, with no knowledge of what the cells mean.
 
+#include <cstdint>
 #include <deque>
 #include <string>
 #include <string_view>
@@ -32,6 +33,7 @@ class CellSplitter {
 
   char delimiter_;
   Cells cells_;
+  std::vector<std::uint32_t> edges_;
   std::deque<std::string> unescaped_;
 };
 

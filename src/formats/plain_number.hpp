@@ -72,6 +72,17 @@ inline bool parse_thousandths(std::string_view cell, char mark, double& value) {
   return true;
 }
 
+/// Reads up to four digits, as of a percentage, a temperature or a clock.
+inline bool parse_small_whole(std::string_view cell, double& value) {
+  int whole = 0;
+  for (const char c : cell) {
+    if (c < '0' || c > '9') return false;
+    whole = whole * 10 + (c - '0');
+  }
+  value = whole;
+  return true;
+}
+
 }  // namespace detail
 
 /// Reads up to 15 digits, with `mark` among them or not, times 10^exponent. So few digits are exact
@@ -82,6 +93,7 @@ inline bool parse_thousandths(std::string_view cell, char mark, double& value) {
   const std::size_t size = cell.size();
   if (std::endian::native != std::endian::little || size == 0 || size > exact_digits) return false;
   if (exponent == 0 && detail::parse_thousandths(cell, mark, value)) return true;
+  if (exponent == 0 && size <= 4 && detail::parse_small_whole(cell, value)) return true;
   const std::size_t head_size = size > 8 ? size - 8 : 0;
   std::uint64_t tail = detail::load_characters({cell.begin() + head_size, cell.end()});
   int decimals = detail::remove_mark(tail, mark);

@@ -109,8 +109,9 @@ void RowDecoder::add(std::span<const std::string_view> cells) {
   for (TimeSlot& slot : times_) {
     slot.out[rows_] = slot.reader.read(slot.field, cell_of(slot.field, cells), values_);
   }
+  const std::size_t row = rows_;
   for (NumberSlot& slot : numbers_) {
-    slot.out[rows_] = values_.number(slot.field, cells[slot.field.cell]);
+    slot.out[row] = values_.number(slot.field, cells[slot.field.cell]);
   }
   for (TextSlot& slot : texts_) {
     const std::string_view cell = cell_of(slot.field, cells);

@@ -60,10 +60,11 @@ unsigned suspects(const Row& row, double gpu_util, double time, DropoutCleaner::
 
 void DropoutCleaner::clean(Samples& batch, ReadReport& report) {
   std::array<std::span<double>, counters.size()> columns;
+  if (!batch.has(counters[sm]) && !batch.has(counters[gr])) return;
+  std::vector<double> absent(batch.size(), missing);
   for (std::size_t k = 0; k < counters.size(); ++k) {
-    if (batch.has(counters[k])) columns[k] = batch.add_numbers(counters[k]);
+    columns[k] = batch.has(counters[k]) ? batch.add_numbers(counters[k]) : std::span(absent);
   }
-  if (columns[sm].empty() && columns[gr].empty()) return;
   const auto utils = batch.numbers("gpu_util");
   const auto places = tracker_.place(batch);
   const std::vector<double> times = row_times(batch);
@@ -71,8 +72,8 @@ void DropoutCleaner::clean(Samples& batch, ReadReport& report) {
   std::array<std::size_t, counters.size()> cleared{};
   for (std::size_t i = 0; i < batch.size(); ++i) {
     Row row;
-    for (std::size_t k = 0; k < row.size(); ++k)
-      row[k] = columns[k].empty() ? missing : columns[k][i];
+#pragma GCC unroll 9
+    for (std::size_t k = 0; k < row.size(); ++k) row[k] = columns[k][i];
     const unsigned suspect = suspects(row, utils.empty() ? missing : utils[i], times[i],
                                       SeriesTracker::state_of(histories_, places[i]));
     for (std::size_t k = 0; (suspect >> k) != 0; ++k) {

@@ -60,17 +60,6 @@ std::vector<Board> group_by_board(const Samples& samples, bool by_time) {
   return boards;
 }
 
-/// Exact where all the copies agree, as a sum divided by their number is not.
-double mean_of_copies(std::span<const double> values, std::span<const std::size_t> rows) {
-  double mean = missing;
-  double count = 0;
-  for (const std::size_t row : rows) {
-    if (is_missing(values[row])) continue;
-    mean = ++count == 1 ? values[row] : mean + (values[row] - mean) / count;
-  }
-  return mean;
-}
-
 class Rebuilder {
  public:
   Rebuilder(Samples& samples, ReadReport& report)
@@ -126,7 +115,7 @@ class Rebuilder {
       const auto values = samples_.add_numbers(name);
       double value = 0;
       if (is_missing(SliceSize{1, 1}.weight(name))) {
-        value = spec->unit == Unit::bit_mask ? values[slices[0]] : mean_of_copies(values, slices);
+        value = spec->unit == Unit::bit_mask ? values[slices[0]] : mean_of(values, slices);
       } else {
         for (const auto& [slice, part] : parts)
           value += part.second.weight(name) * values[part.first];

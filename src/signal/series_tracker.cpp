@@ -106,6 +106,16 @@ std::vector<std::vector<std::size_t>> board_series(const Samples& samples) {
   return pieces;
 }
 
+double mean_of(std::span<const double> values, std::span<const std::size_t> rows) {
+  double mean = missing;
+  double count = 0;
+  for (const std::size_t row : rows) {
+    if (is_missing(values[row])) continue;
+    mean = ++count == 1 ? values[row] : mean + (values[row] - mean) / count;
+  }
+  return mean;
+}
+
 double median_step(std::span<const double> times, std::span<const std::size_t> rows) {
   std::vector<double> steps;
   for (std::size_t i = 1; i < rows.size(); ++i) {

@@ -47,6 +47,9 @@ std::vector<double> row_times(const Samples& samples);
 /// goes back, and at a gap. Slices and rows with no time are in none.
 std::vector<std::vector<std::size_t>> board_series(const Samples& samples);
 
+/// The mean of those `rows` that have a value. It is exact where they all agree.
+double mean_of(std::span<const double> values, std::span<const std::size_t> rows);
+
 /// The median step between the times of `rows`, or missing if there is none.
 double median_step(std::span<const double> times, std::span<const std::size_t> rows);
 

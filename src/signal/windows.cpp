@@ -14,16 +14,6 @@ using Rows = std::span<const std::size_t>;
 /// How far a counter may move within a stable window, as a share of its full scale.
 constexpr double counter_tolerance = 0.1;
 
-double mean_of(std::span<const double> values, Rows rows) {
-  double mean = missing;
-  double count = 0;
-  for (const std::size_t row : rows) {
-    if (is_missing(values[row])) continue;
-    mean = ++count == 1 ? values[row] : mean + (values[row] - mean) / count;
-  }
-  return mean;
-}
-
 class WindowCutter {
  public:
   WindowCutter(const Samples& samples, const WindowOptions& options)
