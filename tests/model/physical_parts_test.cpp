@@ -138,6 +138,7 @@ TEST(Transfer, EveryBuiltInLessonIsOfAValidGpuAndNamesRealCoefficients) {
   for (const Lesson& lesson : built_in_lessons()) {
     validate(lesson.gpu);
     std::vector<ModelInput> inputs;
+    inputs.reserve(lesson.inputs.size());
     for (const std::string& name : lesson.inputs) inputs.push_back({name});
     const auto names = datasheet_prior(lesson.gpu, inputs, 100).equation.coefficient_names();
     for (const auto& [name, surprise] : lesson.surprises) {

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "model/inputs.hpp"
 #include "model/physical/calibration.hpp"
 #include "model/physical/cells.hpp"
 #include "model/physical/imputer.hpp"
@@ -71,8 +72,7 @@ Observation observe(const Trend& trend, const TrainingSet& set, const Labels& la
 Vector scatter_in_cells(const Fitted& fitted, const TrainingSet& set, std::span<const Cell> cells) {
   Vector errors(set.labelled.size());
   if (cells.size() == errors.size()) return errors;
-  std::vector<std::span<const double>> columns;
-  for (const ModelInput& input : set.inputs) columns.push_back(set.labelled.numbers(input.name));
+  const auto columns = columns_of(set.inputs, set.labelled);
   const Vector predicted = PhysicalEstimator(fitted).watts(columns, errors.size());
   const std::span<const double> watts = set.watts();
   for (std::size_t i = 0; i < errors.size(); ++i) errors[i] = std::log(watts[i] / predicted[i]);
