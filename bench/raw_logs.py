@@ -40,7 +40,10 @@ def tasks(data: Path) -> list[Task]:
     ]
     a100 = ["--gpu", str(data / "measured/spec/a100.json"), "--name-pattern", "GA100-{workload}-*"]
     by_file = [[log] for log in sorted((data / "logs/h100-llm").iterdir())]
-    return [Task("A100, applications", by_application, a100), Task("H100, files", by_file, [])]
+    return [
+        Task("A100, held-out applications", by_application, a100),
+        Task("H100, held-out files", by_file, []),
+    ]
 
 
 def run(*command: str | Path) -> str:
@@ -65,7 +68,7 @@ def main() -> None:
     parser.add_argument("--binary", type=Path, default=Path("build/wattbridge"))
     arguments = parser.parse_args()
     all_tasks = tasks(arguments.data)
-    print("| Held out | " + " | ".join(task.name for task in all_tasks) + " |")
+    print("| Fitted and evaluated | " + " | ".join(task.name for task in all_tasks) + " |")
     print("|---" * (len(all_tasks) + 1) + "|")
     with tempfile.TemporaryDirectory() as folder:
         model = Path(folder) / "model.json"
