@@ -55,8 +55,8 @@ class Model {
   /// The method's own part, which is internal to the library.
   const Estimator& estimator() const;
 
-  void predict(InputColumns inputs, const PredictionBuffers& out) const;
-  /// One prediction for each row, taken as it is. Inputs are matched by name.
+  void predict(InputColumns inputs, const PredictionBuffers& out) const;  ///< On this thread.
+  /// One prediction for each row as it is, with inputs matched by name. Large tables use all cores.
   Predictions predict(const Samples& samples) const;
 
   /// The views of `samples` that `predict` takes.

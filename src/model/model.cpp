@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "core/parallel.hpp"
 #include "model/estimator.hpp"
 #include "model/inputs.hpp"
 #include "model/model_json.hpp"
@@ -56,6 +57,25 @@ void blank_row(const PredictionBuffers& out, std::size_t row, Flags reason) {
     buffer[row] = missing;
   }
   out.flags[row] = reason;
+}
+
+/// Every buffer of `out` must be given. One share or less stays on the caller's thread.
+void predict_on_all_cores(const Model& model, InputColumns inputs, const PredictionBuffers& out) {
+  constexpr std::size_t share = 32'768;
+  const std::size_t rows = out.watts.size();
+  if (rows <= share) {
+    model.predict(inputs, out);
+    return;
+  }
+  run_in_parallel((rows + share - 1) / share, 0, [&](std::size_t k) {
+    const auto part = [&](auto all) {
+      return all.empty() ? all : all.subspan(k * share, std::min(share, rows - k * share));
+    };
+    std::vector<std::span<const double>> columns(inputs.size());
+    std::ranges::transform(inputs, columns.begin(), part);
+    model.predict(columns, {part(out.watts), part(out.low_w), part(out.high_w), part(out.flags),
+                            part(out.systematic_sd), part(out.noise_sd)});
+  });
 }
 
 }  // namespace
@@ -110,7 +130,7 @@ void Model::predict(InputColumns inputs, const PredictionBuffers& out) const {
 Predictions Model::predict(const Samples& samples) const {
   Predictions predictions;
   const PredictionBuffers out = predictions.buffers(samples.size());
-  predict(input_columns(samples), out);
+  predict_on_all_cores(*this, input_columns(samples), out);
   if (const TextColumn* slices = samples.text(column::slice)) {
     for (std::size_t row = 0; row < samples.size(); ++row) {
       if (slices->codes()[row] != 0) blank_row(out, row, flag::slice);

@@ -5,7 +5,7 @@
 
 #include "model/gated/encoding.hpp"
 #include "study/learners.hpp"
-#include "study/parallel.hpp"
+#include "study/memo.hpp"
 #include "study/site.hpp"
 #include "wattbridge/model.hpp"
 

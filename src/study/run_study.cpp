@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "core/parallel.hpp"
 #include "core/text.hpp"
 #include "study/platforms.hpp"
 #include "study/trial.hpp"

@@ -151,6 +151,11 @@ TEST_F(GatedFit, ResultsDependOnNeitherBatchesNorThreads) {
   predict_every_other(0);
   other.join();
   EXPECT_EQ(one_by_one, model.predict(samples).watts);
+
+  const Samples large = toy_samples(a100, {.rows = 70'000});
+  std::vector<double> on_one_thread(large.size());
+  model.predict(model.input_columns(large), {.watts = on_one_thread});
+  EXPECT_TRUE(on_one_thread == model.predict(large).watts);
 }
 
 TEST_F(GatedFit, TheSeedDecidesTheModel) {
