@@ -26,7 +26,8 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
 }  // namespace
 
 nb::str lenient_text(std::string_view text) {
-  return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"));
+  return nb::steal<nb::str>(
+      PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"));
 }
 
 nb::list lenient_texts(const std::vector<std::string>& texts) {

@@ -48,7 +48,9 @@ def _arrays(frame: pd.DataFrame, schema: pa.Schema) -> list[pa.Array]:
     return [pa.array(frame[f.name].astype(object), f.type, from_pandas=True) for f in schema]
 
 
-def predict(frame: DataFrame, model: Model | FilePath, *, explain: bool = False, align: bool = True) -> DataFrame:
+def predict(
+    frame: DataFrame, model: Model | FilePath, *, explain: bool = False, align: bool = True
+) -> DataFrame:
     """`frame` with the columns predicted_w, low_w, high_w and flags added.
 
     Rows that have times are shuffled into order by device, so that counters can be aligned with
