@@ -67,7 +67,12 @@ def test_predictions_equal_those_of_one_process(wb, model, fleet, parquet, align
     if aligned:
         model = wb.adapt(fleet[fleet["host"] == "a"])
     assert any(model.info["preprocessing"].values()) == aligned
-    ours = wattbridge.spark.predict(parquet, model, align=aligned).toArrow().to_pandas().sort_values(ORDER)
+    ours = (
+        wattbridge.spark.predict(parquet, model, align=aligned)
+        .toArrow()
+        .to_pandas()
+        .sort_values(ORDER)
+    )
     single = model.predict(fleet)
     for column in ("predicted_w", "low_w", "high_w", "flags"):
         assert list(ours[column]) == list(single[column])
