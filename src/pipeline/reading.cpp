@@ -91,6 +91,9 @@ std::unique_ptr<SampleReader> cleaned(std::unique_ptr<LogParser> parser, const I
   } else if (traits.steady) {
     context.report.add_remark("the log has no times; pass --interval to give it some");
   }
+  if (has_time && !has(column::device) && !has(column::device_uuid) && !has(column::host)) {
+    context.report.add_remark("no column names the device, so all rows count as one board's");
+  }
   // A table of unrelated measurements is no run, and neither is one scrape.
   const bool is_one_run = traits.steady || has_time || has_interval || !input.identity.empty();
   return std::make_unique<CleaningStage>(std::move(reader), input, is_one_run, context);

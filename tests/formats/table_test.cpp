@@ -145,6 +145,12 @@ TEST(Table, ReadsTheUsualSpellingsOfTime) {
               HasSubstr("2026-02-01T10:00:00.250Z,5\n2026-02-13T10:00:00Z,5"));
 }
 
+TEST(Table, SaysWhenATimeSeriesNamesNoDevice) {
+  EXPECT_THAT(test::convert("elapsed_s,gpu_util\n0,5\n0,90\n").notes, HasSubstr("one board's"));
+  EXPECT_THAT(test::convert("elapsed_s,device,gpu_util\n0,0,5\n").notes,
+              testing::Not(HasSubstr("one board's")));
+}
+
 TEST(Table, KeepsUsersTextFromRunningInASpreadsheet) {
   const std::string table = convert("workload,power_w\n=1+1,5\n\"a,\"\"b\"\"\",6\n").table;
   EXPECT_EQ(table, "workload,power_w\n'=1+1,5\n\"a,\"\"b\"\"\",6\n");
