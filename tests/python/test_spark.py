@@ -65,7 +65,8 @@ def test_predictions_equal_those_of_one_process(wb, model, fleet, parquet, align
     import wattbridge.spark
 
     if aligned:
-        model = wb.adapt(fleet[fleet["host"] == "a"])
+        host = fleet[fleet["host"] == "a"].drop(columns="energy_j")
+        model = wb.adapt(host.assign(power_w=host["power_w"].rolling(4).mean()))
     assert any(model.info["preprocessing"].values()) == aligned
     ours = (
         wattbridge.spark.predict(parquet, model, align=aligned)
