@@ -38,7 +38,8 @@ Suggestions choose(const physical::PhysicalEstimator& estimator, const Samples& 
   const auto available = static_cast<std::size_t>(std::ranges::count(eligible, true));
   if (available == 0) {
     throw Error("no row with counters lacks a label, so there is nothing to suggest",
-                "Leave power_w empty in the rows that you could measure");
+                "Leave power_w empty in the rows that you could measure, or pass --column power_w= "
+                "to set every label aside");
   }
   Suggestions result;
   if (available < count) {
