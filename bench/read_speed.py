@@ -102,7 +102,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--reader", type=Path, default=Path("build/bench/read_rows"))
     parser.add_argument("--rows", type=int, default=400_000)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=7)
     parser.add_argument("--keep", type=Path, metavar="DIR", help="write the logs here")
     arguments = parser.parse_args()
     rng = random.Random(0)
@@ -113,6 +113,7 @@ def main() -> None:
             ("CSV against Arrow", "log.csv", csv_lines, arrow_rows),
         ]:
             path = (arguments.keep or Path(temporary)) / file
+            path.parent.mkdir(parents=True, exist_ok=True)
             with path.open("w") as log:
                 log.writelines(lines(rows, arguments.rows // GPUS))
             compare(name, path, peer, arguments.reader, arguments.repeats)

@@ -139,7 +139,7 @@ Tree random_tree(std::size_t depth, const Matrix& x, Random& random) {
 TEST(Trees, EveryKernelGivesTheBitsOfAPlainWalk) {
   const Matrix x = random_matrix(707, 3, 1);  // Over 255 thresholds a feature, and a short block.
   Random random(2);
-  std::vector<Tree> trees(200);
+  std::vector<Tree> trees(203);
   for (Tree& tree : trees) tree = random_tree(packed_depth, x, random);
   std::vector<float> walked(x.rows(), 7);
   add_leaves(trees, x, walked);

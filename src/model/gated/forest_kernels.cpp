@@ -10,17 +10,32 @@
 namespace wattbridge::gated {
 namespace {
 
+/// Walks one row down `count` trees in step, so that the processor overlaps their loads.
+template <std::size_t count>
+void walk(const PackedTree* trees, const std::int8_t* row_ranks, float& sum) {
+  std::array<std::size_t, count> slots{};
+  slots.fill(1);
+  for (std::size_t level = 0; level < packed_depth; ++level) {
+#pragma GCC unroll 8
+    for (std::size_t k = 0; k < count; ++k) {
+      const PackedSplit& split = trees[k].splits[slots[k]];
+      slots[k] += slots[k] + static_cast<std::size_t>(row_ranks[split.offset] > split.threshold[0]);
+    }
+  }
+#pragma GCC unroll 8
+  for (std::size_t k = 0; k < count; ++k) sum += trees[k].leaves[slots[k] - packed_leaves];
+}
+
 void run_portable(std::span<const PackedTree> trees, const std::int8_t* ranks,
                   std::span<float> sums) {
-  for (const PackedTree& tree : trees) {
+  constexpr std::size_t together = 8;
+  for (; trees.size() >= together; trees = trees.subspan(together)) {
     for (std::size_t row = 0; row < sums.size(); ++row) {
-      std::size_t slot = 1;
-      for (std::size_t level = 0; level < packed_depth; ++level) {
-        const PackedSplit& split = tree.splits[slot];
-        slot = 2 * slot + static_cast<std::size_t>(ranks[split.offset + row] > split.threshold[0]);
-      }
-      sums[row] += tree.leaves[slot - packed_leaves];
+      walk<together>(trees.data(), ranks + row, sums[row]);
     }
+  }
+  for (const PackedTree& tree : trees) {
+    for (std::size_t row = 0; row < sums.size(); ++row) walk<1>(&tree, ranks + row, sums[row]);
   }
 }
 

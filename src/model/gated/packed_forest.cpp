@@ -20,15 +20,18 @@ std::int8_t biased(std::size_t rank) { return static_cast<std::int8_t>(rank ^ 0x
 void rank_values(std::span<const float> thresholds, std::span<const double> values,
                  RankBlock& out) {
   std::array<float, block_rows> narrowed;
-  std::array<std::uint32_t, block_rows> ranks{};
-  for (std::size_t i = 0; i < values.size(); ++i) narrowed[i] = static_cast<float>(values[i]);
+  std::array<std::uint32_t, block_rows> ranks;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    narrowed[i] = static_cast<float>(values[i]);
+    ranks[i] = 0;
+  }
   for (auto step = static_cast<std::uint32_t>(thresholds.size() + 1) / 2; step > 0; step /= 2) {
     const float* probes = thresholds.data() + step - 1;
     for (std::size_t i = 0; i < values.size(); ++i) {
       ranks[i] += step * static_cast<std::uint32_t>(narrowed[i] >= probes[ranks[i]]);
     }
   }
-  for (std::size_t i = 0; i < block_rows; ++i) out.ranks[i] = biased(ranks[i]);
+  for (std::size_t i = 0; i < values.size(); ++i) out.ranks[i] = biased(ranks[i]);
 }
 
 }  // namespace
