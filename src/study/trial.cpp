@@ -54,7 +54,7 @@ Predictions with_interval(std::vector<double> watts, std::vector<double> held_ou
   const PredictionBuffers out = predictions.buffers(test.size());
   const auto columns = columns_of(draw.inputs, test);
   RowFlagger(draw.inputs).flag_rows(columns, out.flags);
-  error.apply(columns, out);
+  error.apply(draw.inputs, columns, out);
   return predictions;
 }
 

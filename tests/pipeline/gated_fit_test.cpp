@@ -134,6 +134,7 @@ TEST_F(GatedFit, FlagsRowsThatItCannotVouchFor) {
   EXPECT_NEAR(predicted.watts[1], predicted.watts[0], 10) << "a missing counter is not a zero";
   EXPECT_GT(predicted.high_w[1] - predicted.low_w[1],
             2 * (predicted.high_w[0] - predicted.low_w[0]));
+  EXPECT_GT(predicted.high_w[3], 1.3 * predicted.watts[3]) << "a clock a third beyond any label";
   EXPECT_THAT(predicted.watts[2], IsNan());
   EXPECT_THAT(predicted.watts[4], IsNan());
 }

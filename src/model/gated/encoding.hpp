@@ -16,6 +16,7 @@ class Encoder {
   explicit Encoder(std::span<const ModelInput> inputs);
 
   std::size_t size() const { return inputs_.size(); }
+  std::span<const ModelInput> inputs() const { return inputs_; }
   const std::vector<std::string>& names() const { return names_; }
 
   /// One column per input. What is missing stays missing.

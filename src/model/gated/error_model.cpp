@@ -13,6 +13,8 @@ constexpr double narrowest_margin = 0.01;
 constexpr double widest_margin = 3;
 // Neither trees nor a small head extrapolate, and held-out labels say little about such rows.
 constexpr double out_of_range_widening = 1.25;
+// About how far log(watts) moves when one counter goes from 0 to its peak.
+constexpr double sd_per_peak_beyond_range = 0.5;
 
 double share_between_groups(std::span<const double> errors, const Groups& groups) {
   std::vector<double> sums(groups.count, 0);
@@ -42,6 +44,19 @@ Spread spread_of(const ErrorModel& model, double added_variance, double widening
   return {.factor = std::exp(std::min(widest_margin, z_90 * std::sqrt(variance))),
           .systematic_sd = std::sqrt(std::max(0.0, variance - noise_variance)),
           .noise_sd = std::sqrt(noise_variance)};
+}
+
+double extrapolation_variance(std::span<const ModelInput> seen, InputColumns inputs,
+                              std::size_t row) {
+  double farthest = 0;  // Counters rise together, so their distances are not added.
+  for (std::size_t k = 0; k < seen.size(); ++k) {
+    if (inputs[k].empty() || is_missing(inputs[k][row])) continue;
+    const double value = inputs[k][row];
+    const double beyond = std::max(seen[k].min - value, value - seen[k].max);
+    farthest = std::max(farthest, beyond / seen[k].peak);
+  }
+  const double sd = sd_per_peak_beyond_range * std::min(farthest, 1.0);
+  return sd * sd;
 }
 
 }  // namespace
@@ -74,13 +89,16 @@ Json ErrorModel::to_json() const {
       .set("missing_sd", missing_sd);
 }
 
-void ErrorModel::apply(InputColumns inputs, const PredictionBuffers& out) const {
+void ErrorModel::apply(std::span<const ModelInput> seen, InputColumns inputs,
+                       const PredictionBuffers& out) const {
   // Neighbouring rows mostly lack the same inputs, so the last spread is kept.
   std::pair<double, double> last_cause = {0, 1};
   Spread spread = spread_of(*this, 0, 1);
   for (std::size_t row = 0; row < out.watts.size(); ++row) {
-    std::pair<double, double> cause = {
-        0, (out.flags[row] & flag::out_of_range) != 0 ? out_of_range_widening : 1};
+    std::pair<double, double> cause = {0, 1};
+    if ((out.flags[row] & flag::out_of_range) != 0) {
+      cause = {extrapolation_variance(seen, inputs, row), out_of_range_widening};
+    }
     if ((out.flags[row] & flag::missing_counter) != 0) {
       for (std::size_t k = 0; k < inputs.size(); ++k) {
         const bool absent = inputs[k].empty() || is_missing(inputs[k][row]);

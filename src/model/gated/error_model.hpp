@@ -23,8 +23,9 @@ struct ErrorModel {
   static ErrorModel from_json(const JsonField& field, std::size_t input_count);
   Json to_json() const;
 
-  /// Fills in everything around `out.watts`, given `out.flags`.
-  void apply(InputColumns inputs, const PredictionBuffers& out) const;
+  /// Fills in everything around `out.watts`, given `out.flags` and the ranges that were `seen`.
+  void apply(std::span<const ModelInput> seen, InputColumns inputs,
+             const PredictionBuffers& out) const;
 };
 
 }  // namespace wattbridge::gated

@@ -47,7 +47,7 @@ std::vector<double> GatedEstimator::watts(InputColumns inputs, std::size_t rows)
 
 void GatedEstimator::predict(InputColumns inputs, const PredictionBuffers& out) const {
   std::ranges::copy(watts(inputs, out.watts.size()), out.watts.begin());
-  parts_.error.apply(inputs, out);
+  parts_.error.apply(encoder_.inputs(), inputs, out);
   if (parts_.base) return;
   for (std::size_t row = 0; row < out.watts.size(); ++row) {
     if (inputs.back().empty() || is_missing(inputs.back()[row]))
