@@ -43,7 +43,7 @@ std::size_t ungated_channels(std::size_t inputs, const gated::HeadOptions& head)
 /// The floor and the interval that `adapt` gives a gated model.
 Predictions with_interval(std::vector<double> watts, std::vector<double> held_out,
                           const TrainingSet& draw, const Samples& test) {
-  const double floor_w = std::min(0.5 * std::ranges::min(draw.watts()), 0.1 * draw.gpu.tdp_w);
+  const double floor_w = gated::prediction_floor_w(draw.watts(), draw.gpu);
   for (double& value : watts) value = std::max(value, floor_w);
   for (double& value : held_out) value = std::max(value, floor_w);
   Predictions predictions{.watts = std::move(watts)};

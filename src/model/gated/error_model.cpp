@@ -61,6 +61,10 @@ double extrapolation_variance(std::span<const ModelInput> seen, InputColumns inp
 
 }  // namespace
 
+double prediction_floor_w(std::span<const double> watts, const Gpu& gpu) {
+  return std::min(0.5 * std::ranges::min(watts), 0.1 * gpu.tdp_w);
+}
+
 ErrorModel ErrorModel::from_held_out(std::span<const double> watts,
                                      std::span<const double> held_out, const Groups& groups) {
   std::vector<double> errors;

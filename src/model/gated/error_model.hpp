@@ -9,6 +9,9 @@
 
 namespace wattbridge::gated {
 
+/// The least that a gated model fitted on the labels `watts` predicts.
+double prediction_floor_w(std::span<const double> watts, const Gpu& gpu);
+
 /// The 90% interval, as a margin each way on log(watts).
 struct ErrorModel {
   double margin = 0;

@@ -45,7 +45,7 @@ std::vector<double> missing_input_effects(const GatedEstimator& estimator, const
 /// Adds the floor, the interval and the validated error to the fitted parts.
 FittedEstimator finish(Parts parts, std::vector<double> held_out, const TrainingSet& set) {
   const auto watts = set.watts();
-  parts.floor_w = std::min(0.5 * std::ranges::min(watts), 0.1 * set.gpu.tdp_w);
+  parts.floor_w = prediction_floor_w(watts, set.gpu);
   MetricsAccumulator accumulator;
   for (std::size_t row = 0; row < watts.size(); ++row) {
     held_out[row] = std::max(held_out[row], parts.floor_w);
