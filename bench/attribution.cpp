@@ -12,7 +12,7 @@
 #include "core/text.hpp"
 #include "numeric/statistics.hpp"
 #include "online/reservoir.hpp"
-#include "pipeline/energy_models.hpp"
+#include "predict/model_selector.hpp"
 #include "signal/mig.hpp"
 #include "sim/board.hpp"
 #include "sim/suite.hpp"
@@ -90,10 +90,10 @@ class Stage {
     }
   }
 
-  void add_counters(energy::Counters& mean, const sim::Counters& truth, double weight) {
+  void add_counters(Counters& mean, const sim::Counters& truth, double weight) {
     const sim::Counters noisy = sim::with_noise(truth, random_);
     for (std::size_t k = 0; k < mean.values.size(); ++k) {
-      const ColumnSpec& spec = energy::counter_specs()[k];
+      const ColumnSpec& spec = counter_specs()[k];
       if (spec.is_activity() && std::ranges::count(setting_.slice_counters, spec.name) == 0)
         continue;
       mean.values[k] = std::fmax(mean.values[k], 0) + weight * noisy[spec.name];
@@ -175,7 +175,7 @@ std::vector<std::string> score_setting(const Gpu& gpu, const Setting& setting) {
   Stage present(gpu, setting, 1);
   std::vector<Scene> scenes(scenes_to_score);
   std::ranges::generate(scenes, [&] { return present.scene(); });
-  ModelShelf shelf({}, {});
+  ModelSelector shelf({}, {});
   const Model& prior = *shelf.find(gpu.name, scenes.front().snapshot.counters);
   return {std::string(setting.name),
           score_rule(scenes, idle, false, {"gr_active"}),

@@ -13,9 +13,9 @@
 #include "model/physical/physical_estimator.hpp"
 #include "model/physical/physical_fit.hpp"
 #include "numeric/folds.hpp"
+#include "numeric/metrics.hpp"
 #include "numeric/random.hpp"
 #include "wattbridge/gpu_file.hpp"
-#include "wattbridge/metrics.hpp"
 #include "wattbridge/read.hpp"
 #include "wattbridge/schema.hpp"
 

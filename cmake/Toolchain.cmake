@@ -14,8 +14,14 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+  # So that ccache takes sources with a precompiled header, and serves every checkout alike.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros
+      CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
 endif()
+
+# Parsing these is a large part of compiling a small file, so targets precompile them.
+set(standard_headers <algorithm> <array> <chrono> <cmath> <deque> <filesystem> <functional> <map>
+    <memory> <numeric> <optional> <set> <span> <string> <unordered_map> <vector> <fmt/format.h>)
 
 # Designated initialisers are how options are passed, so leaving fields out is intended.
 set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion

@@ -12,8 +12,7 @@ take_sources(http_sources "^serve/|/http/")
 
 # What the project's own targets need in order to use headers under src/.
 add_library(wattbridge_internal INTERFACE)
-target_include_directories(wattbridge_internal INTERFACE
-  ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(wattbridge_internal INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(wattbridge_internal INTERFACE fmt::fmt Threads::Threads)
 
 add_library(wattbridge STATIC ${sources})
@@ -25,7 +24,7 @@ target_link_libraries(wattbridge PRIVATE
   wattbridge_internal Boost::headers Eigen3::Eigen nlohmann_json::nlohmann_json OpenSSL::Crypto
   ZLIB::ZLIB imported::xgboost imported::lbfgs ${CMAKE_DL_LIBS})
 set_source_files_properties(core/version.cpp PROPERTIES
-  COMPILE_DEFINITIONS WATTBRIDGE_VERSION="${PROJECT_VERSION}")
+  SKIP_PRECOMPILE_HEADERS ON COMPILE_DEFINITIONS WATTBRIDGE_VERSION="${PROJECT_VERSION}")
 
 # Everything that speaks HTTP, kept apart so that the library needs no network stack.
 add_library(wattbridge_http STATIC ${http_sources})
@@ -37,3 +36,7 @@ add_executable(wattbridge_cli ${cli_sources})
 set_target_properties(wattbridge_cli PROPERTIES OUTPUT_NAME wattbridge)
 target_compile_options(wattbridge_cli PRIVATE -O1) # Nothing here is hot.
 target_link_libraries(wattbridge_cli PRIVATE wattbridge_http wattbridge_internal CLI11::CLI11)
+
+foreach(target wattbridge wattbridge_http wattbridge_cli)
+  target_precompile_headers(${target} PRIVATE ${standard_headers})
+endforeach()

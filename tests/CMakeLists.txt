@@ -10,7 +10,8 @@ add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC
   wattbridge_http wattbridge_internal GTest::gmock GTest::gtest_main rapidcheck ZLIB::ZLIB)
-set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
+target_precompile_headers(test_support PRIVATE ${standard_headers} <gmock/gmock.h>)
+set_source_files_properties(support/paths.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_DEFINITIONS
   "WATTBRIDGE_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";WATTBRIDGE_BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
 
 # A folder's *_test.cpp files make one program; its CMakeLists.txt, if any, adds to that.
@@ -20,6 +21,7 @@ foreach(folder IN LISTS folders)
   if(test_sources)
     add_executable(${folder}_tests ${test_sources})
     target_link_libraries(${folder}_tests PRIVATE test_support)
+    target_precompile_headers(${folder}_tests REUSE_FROM test_support)
     gtest_discover_tests(${folder}_tests TEST_PREFIX ${folder}. DISCOVERY_MODE PRE_TEST
                          PROPERTIES TIMEOUT 600)
   endif()

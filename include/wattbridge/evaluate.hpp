@@ -1,12 +1,12 @@
 #pragma once
 
+#include <cstddef>
 #include <map>
 #include <string>
 #include <vector>
 
 #include "wattbridge/metrics.hpp"
 #include "wattbridge/model.hpp"
-#include "wattbridge/sample_reader.hpp"
 
 namespace wattbridge {
 

@@ -1,15 +1,20 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "wattbridge/model_info.hpp"
-#include "wattbridge/progress.hpp"
+#include "wattbridge/model.hpp"
 
 namespace wattbridge {
+
+/// Told how far long work has come. `total` is 0 when unknown. Throwing cancels the work.
+using Progress = std::function<void(std::string_view stage, std::size_t done, std::size_t total)>;
 
 /// The peak of each counter by name, in the counter's own unit.
 using Peaks = std::map<std::string, double, std::less<>>;

@@ -27,9 +27,4 @@ void save_model(const Model& model, const std::string& path, const SaveOptions& 
 /// Reads and checks a model file. "-" is standard input.
 Model load_model(const std::string& path, const LoadOptions& options = {});
 
-/// The same, to and from text. `origin` names the text in errors.
-std::string model_to_text(const Model& model, const SaveOptions& options = {});
-Model model_from_text(std::string_view text, std::string_view origin = "model",
-                      const LoadOptions& options = {});
-
 }  // namespace wattbridge

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "wattbridge/read_options.hpp"
-#include "wattbridge/sample_reader.hpp"
+#include "wattbridge/samples.hpp"
 
 namespace wattbridge {
 

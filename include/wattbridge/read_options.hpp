@@ -25,6 +25,8 @@ struct LabelOptions {
 struct ReadOptions {
   /// Numeric columns outside the schema to keep.
   std::vector<std::string> extra_columns{};
+  /// Columns of text outside the schema to keep, such as an exporter's label `team`.
+  std::vector<std::string> extra_labels{};
   /// The log's heading for a column of the sample table. An empty heading leaves the column out.
   std::map<std::string, std::string, std::less<>> columns{};
   /// The unit that the log has for a column of the sample table, such as "percent" or "mW".
@@ -39,6 +41,8 @@ struct ReadOptions {
   std::optional<DateOrder> date_order{};
   /// How far ahead of UTC the times without a zone are. By default they are taken as UTC.
   std::optional<double> utc_offset_s{};
+  /// The same as a zone, such as "Europe/Berlin", whose offset changes with summer time.
+  std::string time_zone{};
   /// The time between samples, for a log with no times.
   std::optional<double> interval_s{};
   /// Takes identity from file names: "GA100-{workload}-*" reads "GA100-fft-1410" as workload fft.

@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 namespace wattbridge {
@@ -36,10 +37,13 @@ class TextColumn {
 
  private:
   friend class Samples;
+  struct Hash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
 
   std::vector<std::uint32_t> codes_;
   std::vector<std::string> dictionary_{""};
-  std::map<std::string, std::uint32_t, std::less<>> index_;
+  std::unordered_map<std::string, std::uint32_t, Hash, std::equal_to<>> index_;
 };
 
 /// A table of samples, stored by column. Every column is optional; see schema.hpp for their names.
@@ -80,10 +84,41 @@ class Samples {
   /// A copy of the given rows, in the order given.
   Samples select(std::span<const std::size_t> rows) const;
 
+  /// Whether the rows are to be taken as they are. A reader says so of those that it gives, also
+  /// with `keep_dropouts`. Any other table is cleaned like a log before it is used.
+  bool is_clean() const { return is_clean_; }
+  void set_clean(bool is_clean) { is_clean_ = is_clean; }
+
  private:
+  bool is_clean_ = false;
   std::size_t rows_ = 0;
   std::map<std::string, std::vector<double>, std::less<>> numbers_;
   std::map<std::string, TextColumn, std::less<>> texts_;
+};
+
+/// A stream of samples in bounded batches, from a file, a pipe, a server or a live GPU.
+/// Where the batches are cut never changes a result.
+class SampleReader {
+ public:
+  virtual ~SampleReader() = default;
+
+  /// Every column that a batch may hold, known before the first batch.
+  virtual std::vector<std::string> columns() const = 0;
+
+  /// Replaces `batch` with the next rows, at least one. Returns false at the end.
+  virtual bool next(Samples& batch) = 0;
+
+  /// Sentences for the user on what was ignored, changed or assumed so far.
+  virtual std::vector<std::string> notes() const { return {}; }
+};
+
+/// All the remaining rows of `reader` in one table.
+Samples collect(SampleReader& reader);
+
+/// How counters were aligned with the power sensor for fitting. Zero means not at all.
+struct Preprocessing {
+  double window_s = 0;  ///< The sensor averages over this long.
+  double lag_s = 0;     ///< The end of that window is this long before the reading.
 };
 
 }  // namespace wattbridge

@@ -84,10 +84,9 @@ class Study {
   /// Reasons to trust the figures less.
   const std::vector<std::string>& warnings() const;
 
-  /// Internal to the library.
-  const StudyResults& results() const { return *results_; }
-
  private:
+  friend const StudyResults& results_of(const Study& study) { return *study.results_; }
+
   std::shared_ptr<const StudyResults> results_;
 };
 

@@ -11,7 +11,7 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include "wattbridge/progress.hpp"
+#include "wattbridge/fit_options.hpp"
 
 namespace wattbridge::python {
 

@@ -1,15 +1,16 @@
 #include <nanobind/ndarray.h>
 
 #include "bindings.hpp"
+#include "core/columns.hpp"
 #include "core/duration.hpp"
 #include "core/sample_checks.hpp"
 #include "core/timestamp.hpp"
-#include "live/http/prometheus.hpp"
-#include "pipeline/reading.hpp"
+#include "formats/gpu_json.hpp"
+#include "read/http/prometheus.hpp"
+#include "read/input_reader.hpp"
 #include "wattbridge/error.hpp"
 #include "wattbridge/gpu_file.hpp"
 #include "wattbridge/identify_gpu.hpp"
-#include "wattbridge/schema.hpp"
 
 namespace wattbridge::python {
 namespace {
@@ -85,7 +86,7 @@ nb::tuple read(const std::vector<std::string>& inputs, const ReadOptions& option
   std::vector<std::string> notes;
   {
     const nb::gil_scoped_release unlocked;
-    Reading reading(inputs, options, [&](const std::string& input, ReadContext& context) {
+    InputReader reading(inputs, options, [&](const std::string& input, ReadContext& context) {
       return is_http_url(input) ? open_prometheus(input, prometheus, context) : nullptr;
     });
     samples = collect(reading);

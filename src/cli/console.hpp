@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "wattbridge/progress.hpp"
+#include "wattbridge/fit_options.hpp"
 
 namespace wattbridge::cli {
 

@@ -1,7 +1,7 @@
 #include "cli/fit_options.hpp"
 
 #include "cli/console.hpp"
-#include "pipeline/gpu_checks.hpp"
+#include "read/gpu_checks.hpp"
 #include "wattbridge/identify_gpu.hpp"
 #include "wattbridge/read.hpp"
 

@@ -4,7 +4,7 @@
 
 #include "cli/console.hpp"
 #include "core/text.hpp"
-#include "pipeline/gpu_checks.hpp"
+#include "read/gpu_checks.hpp"
 #include "wattbridge/error.hpp"
 #include "wattbridge/fit.hpp"
 #include "wattbridge/identify_gpu.hpp"

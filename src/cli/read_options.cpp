@@ -10,7 +10,6 @@
 #include "core/timestamp.hpp"
 #include "io/read_file.hpp"
 #include "wattbridge/error.hpp"
-#include "wattbridge/schema.hpp"
 
 namespace wattbridge::cli {
 namespace {
@@ -179,7 +178,7 @@ std::unique_ptr<SampleReader> ReadArguments::open(
   return open_inputs(inputs_, extra_columns);
 }
 
-std::unique_ptr<Reading> ReadArguments::open_inputs(
+std::unique_ptr<InputReader> ReadArguments::open_inputs(
     const std::vector<std::string>& inputs, const std::vector<std::string>& extra_columns) const {
   const auto open_server = [this](const std::string& input, ReadContext& context) {
     if (!is_http_url(input)) return std::unique_ptr<LogParser>();
@@ -187,7 +186,7 @@ std::unique_ptr<Reading> ReadArguments::open_inputs(
     if (!token_file_.empty()) prometheus.http.bearer_token = read_token(token_file_);
     return open_prometheus(input, prometheus, context);
   };
-  return std::make_unique<Reading>(inputs, options(extra_columns), open_server);
+  return std::make_unique<InputReader>(inputs, options(extra_columns), open_server);
 }
 
 }  // namespace wattbridge::cli

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "cli/options.hpp"
-#include "live/http/prometheus.hpp"
-#include "pipeline/reading.hpp"
+#include "read/http/prometheus.hpp"
+#include "read/input_reader.hpp"
 #include "wattbridge/read.hpp"
 
 namespace wattbridge::cli {
@@ -25,8 +25,9 @@ class ReadArguments {
 
   std::unique_ptr<SampleReader> open(const std::vector<std::string>& extra_columns = {}) const;
   /// Opens other inputs with the same flags.
-  std::unique_ptr<Reading> open_inputs(const std::vector<std::string>& inputs,
-                                       const std::vector<std::string>& extra_columns = {}) const;
+  std::unique_ptr<InputReader> open_inputs(
+      const std::vector<std::string>& inputs,
+      const std::vector<std::string>& extra_columns = {}) const;
 
  private:
   std::vector<std::string> inputs_;

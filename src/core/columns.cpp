@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "wattbridge/schema.hpp"
-
 namespace wattbridge {
 
 std::vector<std::string> in_table_order(std::vector<std::string> names) {

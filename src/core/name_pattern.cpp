@@ -4,10 +4,10 @@
 
 #include <fmt/core.h>
 
+#include "core/columns.hpp"
 #include "core/spelling.hpp"
 #include "core/text.hpp"
 #include "wattbridge/error.hpp"
-#include "wattbridge/schema.hpp"
 
 namespace wattbridge {
 

@@ -5,11 +5,11 @@
 
 #include <fmt/core.h>
 
+#include "core/columns.hpp"
 #include "core/name_pattern.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "wattbridge/error.hpp"
-#include "wattbridge/schema.hpp"
 
 namespace wattbridge {
 namespace {

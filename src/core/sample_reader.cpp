@@ -1,4 +1,4 @@
-#include "wattbridge/sample_reader.hpp"
+#include "wattbridge/samples.hpp"
 
 namespace wattbridge {
 

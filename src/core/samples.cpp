@@ -4,8 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "core/columns.hpp"
 #include "wattbridge/error.hpp"
-#include "wattbridge/schema.hpp"
 
 namespace wattbridge {
 namespace {
@@ -133,6 +133,7 @@ void Samples::clear() {
 }
 
 void Samples::append(const Samples& other) {
+  is_clean_ = (is_clean_ || empty()) && (other.is_clean_ || other.empty());
   const std::size_t start = rows_;
   const std::size_t added = other.rows_;
   resize(start + added);
@@ -151,6 +152,7 @@ Samples Samples::select(std::span<const std::size_t> rows) const {
                             std::ranges::max(rows), rows_));
   }
   Samples selected(rows.size());
+  selected.is_clean_ = is_clean_;
   for (const auto& [name, values] : numbers_) {
     const auto out = selected.add_numbers(name);
     for (std::size_t i = 0; i < rows.size(); ++i) out[i] = values[rows[i]];

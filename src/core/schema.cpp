@@ -1,7 +1,7 @@
-#include "wattbridge/schema.hpp"
-
 #include <algorithm>
 #include <array>
+
+#include "core/columns.hpp"
 
 namespace wattbridge {
 namespace {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "wattbridge/schema.hpp"
+#include "core/columns.hpp"
 
 namespace wattbridge {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "wattbridge/schema.hpp"
+#include "core/columns.hpp"
 
 namespace wattbridge::energy {
 namespace {

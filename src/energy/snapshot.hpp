@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "energy/counters.hpp"
+#include "core/counters.hpp"
 
 namespace wattbridge::energy {
 

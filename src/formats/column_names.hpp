@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/columns.hpp"
 #include "core/units.hpp"
-#include "wattbridge/schema.hpp"
 
 namespace wattbridge {
 

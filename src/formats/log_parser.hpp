@@ -4,7 +4,7 @@
 
 #include "core/read_report.hpp"
 #include "io/line_reader.hpp"
-#include "wattbridge/sample_reader.hpp"
+#include "wattbridge/samples.hpp"
 
 namespace wattbridge {
 

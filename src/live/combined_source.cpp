@@ -7,7 +7,6 @@
 
 #include "core/columns.hpp"
 #include "wattbridge/error.hpp"
-#include "wattbridge/schema.hpp"
 
 namespace wattbridge {
 namespace {

@@ -7,11 +7,11 @@
 
 #include <fmt/core.h>
 
+#include "core/columns.hpp"
 #include "core/text.hpp"
 #include "live/allocation.hpp"
 #include "live/scrape.hpp"
 #include "wattbridge/error.hpp"
-#include "wattbridge/schema.hpp"
 
 namespace wattbridge {
 namespace {

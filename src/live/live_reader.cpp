@@ -12,7 +12,6 @@
 
 #include "core/columns.hpp"
 #include "wattbridge/error.hpp"
-#include "wattbridge/schema.hpp"
 
 namespace wattbridge {
 namespace {

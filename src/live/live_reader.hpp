@@ -6,7 +6,7 @@
 #include <string>
 
 #include "live/source.hpp"
-#include "wattbridge/sample_reader.hpp"
+#include "wattbridge/samples.hpp"
 
 namespace wattbridge {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "wattbridge/schema.hpp"
+#include "core/columns.hpp"
 
 namespace wattbridge {
 

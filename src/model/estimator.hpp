@@ -39,6 +39,8 @@ class Estimator {
   virtual std::vector<Fact> describe() const = 0;
 };
 
+const Estimator& estimator_in(const Model& model);
+
 /// What a method's fitter returns.
 struct FittedEstimator {
   std::shared_ptr<const Estimator> estimator;

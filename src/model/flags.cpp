@@ -1,8 +1,8 @@
-#include "wattbridge/flags.hpp"
-
 #include <array>
 #include <string_view>
 #include <utility>
+
+#include "wattbridge/model.hpp"
 
 namespace wattbridge {
 

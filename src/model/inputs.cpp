@@ -5,10 +5,10 @@
 
 #include <fmt/core.h>
 
+#include "core/columns.hpp"
 #include "core/text.hpp"
 #include "numeric/statistics.hpp"
 #include "wattbridge/error.hpp"
-#include "wattbridge/schema.hpp"
 
 namespace wattbridge {
 

@@ -5,12 +5,12 @@
 
 #include <fmt/core.h>
 
+#include "core/columns.hpp"
 #include "core/parallel.hpp"
 #include "model/estimator.hpp"
 #include "model/inputs.hpp"
 #include "model/model_json.hpp"
 #include "model/row_flags.hpp"
-#include "wattbridge/schema.hpp"
 
 namespace wattbridge {
 namespace {
@@ -104,7 +104,7 @@ const ModelInfo& Model::info() const { return state_->info; }
 
 const std::string& Model::id() const { return state_->id; }
 
-const Estimator& Model::estimator() const { return *state_->estimator; }
+const Estimator& estimator_in(const Model& model) { return *model.state_->estimator; }
 
 void Model::predict(InputColumns inputs, const PredictionBuffers& out) const {
   check_sizes(info().inputs.size(), inputs, out);
@@ -120,7 +120,7 @@ void Model::predict(InputColumns inputs, const PredictionBuffers& out) const {
     if (info().origin.labels == 0) {
       for (Flags& flags : block.flags) flags |= flag::no_labels;
     }
-    estimator().predict(columns, block);
+    state_->estimator->predict(columns, block);
     for (std::size_t row = 0; row < rows; ++row) {
       if ((block.flags[row] & flag::no_counters) != 0) blank_row(block, row, flag::no_counters);
     }

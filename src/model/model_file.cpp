@@ -9,6 +9,7 @@
 #include "io/read_file.hpp"
 #include "model/methods.hpp"
 #include "model/model_json.hpp"
+#include "model/model_text.hpp"
 
 namespace wattbridge {
 namespace {
@@ -47,10 +48,10 @@ std::string model_to_text(const Model& model, const SaveOptions& options) {
                      "Save the whole model instead");
   }
   // Hashed afresh, since a model read from an older format is written in the current one.
-  const std::string id = model_content(model.info(), model.estimator()).content_hash();
-  Json json = model_content(model.info(), model.estimator(), id);
+  const std::string id = model_content(model.info(), estimator_in(model)).content_hash();
+  Json json = model_content(model.info(), estimator_in(model), id);
   if (!options.head_only) {
-    if (auto base = model.estimator().base_json()) json.set("base", *std::move(base));
+    if (auto base = estimator_in(model).base_json()) json.set("base", *std::move(base));
   }
   return json.text();
 }

@@ -1,9 +1,8 @@
-#include "wattbridge/model_info.hpp"
-
 #include <fmt/core.h>
 
 #include "core/text.hpp"
 #include "wattbridge/error.hpp"
+#include "wattbridge/model.hpp"
 
 namespace wattbridge {
 

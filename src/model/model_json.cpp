@@ -6,11 +6,11 @@
 
 #include <fmt/core.h>
 
+#include "core/columns.hpp"
 #include "core/text.hpp"
 #include "formats/gpu_json.hpp"
 #include "model/preprocessing_json.hpp"
 #include "wattbridge/model_file.hpp"
-#include "wattbridge/schema.hpp"
 
 namespace wattbridge {
 namespace {

@@ -52,12 +52,12 @@ std::string model_report(const Model& model) {
     rows.push_back({"sensor", fmt::format("averages over {:g} s and lags by {:g} s",
                                           info.preprocessing.window_s, info.preprocessing.lag_s)});
   }
-  for (const Fact& fact : model.estimator().describe()) rows.push_back({fact.name, fact.value});
+  for (const Fact& fact : estimator_in(model).describe()) rows.push_back({fact.name, fact.value});
   return fmt::format("{}\n{}", text_table(rows), input_table(info.inputs));
 }
 
 std::string model_report_json(const Model& model) {
-  return model_content(model.info(), model.estimator(), model.id())
+  return model_content(model.info(), estimator_in(model), model.id())
       .erase("format")
       .erase(method_name(model.info().method))
       .text();

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/json.hpp"
-#include "wattbridge/preprocessing.hpp"
+#include "wattbridge/samples.hpp"
 
 namespace wattbridge {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "core/columns.hpp"
 #include "numeric/vectorised.hpp"
-#include "wattbridge/schema.hpp"
 
 namespace wattbridge {
 namespace {

@@ -4,8 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "core/columns.hpp"
 #include "wattbridge/error.hpp"
-#include "wattbridge/schema.hpp"
 
 namespace wattbridge {
 namespace {

@@ -1,4 +1,4 @@
-#include "wattbridge/metrics.hpp"
+#include "numeric/metrics.hpp"
 
 #include <cmath>
 

@@ -33,7 +33,7 @@ Calibrator::Calibrator(const Samples& labels) {
   for (std::size_t row = 0; row < labels.size(); ++row) {
     Label label{.watts = labels.number_at(column::power, row)};
     for (std::size_t k = 0; k < label.counters.values.size(); ++k) {
-      label.counters.values[k] = labels.number_at(energy::counter_specs()[k].name, row);
+      label.counters.values[k] = labels.number_at(counter_specs()[k].name, row);
     }
     if (!is_missing(label.watts)) reservoir_.add(label);
   }

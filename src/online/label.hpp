@@ -8,7 +8,7 @@ namespace wattbridge::online {
 
 /// Counters, and the power that went with them.
 struct Label {
-  energy::Counters counters{};
+  Counters counters{};
   double watts = missing;
 };
 

@@ -12,8 +12,8 @@ constexpr double max_weight = 8;
 // A gated head needs this many labels, even of a board that only ever does one thing.
 constexpr std::size_t fewest_entries = 3;
 
-double distance(const energy::Counters& a, const energy::Counters& b) {
-  const auto specs = energy::counter_specs();
+double distance(const Counters& a, const Counters& b) {
+  const auto specs = counter_specs();
   double largest = 0;
   for (std::size_t k = 0; k < specs.size(); ++k) {
     if (!specs[k].is_activity() && specs[k].unit != Unit::megahertz) continue;
@@ -30,17 +30,17 @@ void move_towards(double& value, double target, double share) {
 
 }  // namespace
 
-Reservoir::Match Reservoir::match(const energy::Counters& counters) const {
+Reservoir::Match Reservoir::match(const Counters& counters) const {
   Match best{.index = 0, .distance = std::numeric_limits<double>::infinity()};
   for (std::size_t k = 0; k < entries_.size(); ++k) {
-    const energy::Counters& other = entries_[k].label.counters;
+    const Counters& other = entries_[k].label.counters;
     if (&other == &counters) continue;
     if (const double apart = distance(counters, other); apart < best.distance) best = {k, apart};
   }
   return best;
 }
 
-std::optional<Reservoir::Neighbour> Reservoir::nearest(const energy::Counters& counters) const {
+std::optional<Reservoir::Neighbour> Reservoir::nearest(const Counters& counters) const {
   if (entries_.empty()) return {};
   const Match found = match(counters);
   return Neighbour{.label = &entries_[found.index].label, .distance = found.distance};

@@ -23,7 +23,7 @@ class Reservoir {
   };
 
   void add(const Label& label);
-  std::optional<Neighbour> nearest(const energy::Counters& counters) const;
+  std::optional<Neighbour> nearest(const Counters& counters) const;
 
   /// How many labels have been added so far, for `rescale`.
   std::uint64_t additions() const { return additions_; }
@@ -45,7 +45,7 @@ class Reservoir {
     double distance;
   };
 
-  Match match(const energy::Counters& counters) const;
+  Match match(const Counters& counters) const;
 
   std::vector<Entry> entries_;
   std::uint64_t additions_ = 0;

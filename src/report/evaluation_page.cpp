@@ -6,7 +6,8 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
-#include "pipeline/predictor.hpp"
+#include "numeric/metrics.hpp"
+#include "predict/predictor.hpp"
 #include "report/charts.hpp"
 #include "report/timeline.hpp"
 #include "wattbridge/evaluate.hpp"

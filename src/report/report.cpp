@@ -10,7 +10,7 @@
 
 namespace wattbridge {
 
-std::string html_report(const Study& study) { return report::study_page(study.results()); }
+std::string html_report(const Study& study) { return report::study_page(results_of(study)); }
 
 std::string html_report(const Model& model, const Samples& samples) {
   return report::evaluation_page(model, samples);

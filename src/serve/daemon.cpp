@@ -7,7 +7,8 @@
 #include <malloc.h>
 
 #include "io/signals.hpp"
-#include "serve/feeds.hpp"
+#include "live/http/feeds.hpp"
+#include "serve/service.hpp"
 #include "wattbridge/error.hpp"
 
 namespace wattbridge::serve {

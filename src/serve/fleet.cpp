@@ -72,7 +72,7 @@ Board* Fleet::admit(const energy::BoardId& id) {
   return &board;
 }
 
-Fleet::Choice Fleet::choose_model(std::string_view name, const energy::Counters& counters) {
+Fleet::Choice Fleet::choose_model(std::string_view name, const Counters& counters) {
   if (const Model* given = shelf_.given(name)) return {given, ModelOrigin::given};
   if (const auto sibling = calibrated_parts_.find(name); sibling != calibrated_parts_.end()) {
     return {&sibling->second, ModelOrigin::sibling};
@@ -80,7 +80,7 @@ Fleet::Choice Fleet::choose_model(std::string_view name, const energy::Counters&
   return {shelf_.find(name, counters), ModelOrigin::prior};
 }
 
-std::optional<Model> Fleet::model_of_part(std::string_view name, const energy::Counters& counters) {
+std::optional<Model> Fleet::model_of_part(std::string_view name, const Counters& counters) {
   const auto sibling = std::ranges::find_if(
       calibrated_parts_, [&](const auto& part) { return same_part(part.first, name); });
   const Model* model =

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "online/refitter.hpp"
-#include "pipeline/energy_models.hpp"
+#include "predict/model_selector.hpp"
 #include "serve/board.hpp"
 #include "serve/state_folder.hpp"
 
@@ -43,7 +43,7 @@ class Fleet {
   const Boards& boards() const { return boards_; }
   const AccountRules& rules() const { return options_.rules; }
   /// The model for a board of this part that has none of its own.
-  std::optional<Model> model_of_part(std::string_view name, const energy::Counters& counters);
+  std::optional<Model> model_of_part(std::string_view name, const Counters& counters);
 
  private:
   struct Choice {
@@ -53,7 +53,7 @@ class Fleet {
 
   void update_board(const energy::Snapshot& snapshot);
   Board* admit(const energy::BoardId& id);
-  Choice choose_model(std::string_view name, const energy::Counters& counters);
+  Choice choose_model(std::string_view name, const Counters& counters);
   void start_calibrating(Board& board);
   void swap_model(Board& board, online::Outcome::Swap swap);
   void learn(Board& board, const online::Label& label);
@@ -62,7 +62,7 @@ class Fleet {
   void forget_absent_boards(double time_s);
 
   FleetOptions options_;
-  ModelShelf shelf_;
+  ModelSelector shelf_;
   std::optional<StateFolder> state_;
   Boards boards_;
   /// For each part, the calibrated model with the most labels.

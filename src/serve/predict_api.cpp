@@ -11,7 +11,7 @@ namespace wattbridge::serve {
 namespace {
 
 void read_sample(const JsonField& sample, std::size_t row, PredictRequest& request) {
-  const auto specs = energy::counter_specs();
+  const auto specs = counter_specs();
   for (const std::string& name : sample.keys()) {
     const auto spec = std::ranges::find(specs, name, &ColumnSpec::name);
     if (spec == specs.end()) {

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "energy/counters.hpp"
+#include "core/counters.hpp"
 #include "wattbridge/model.hpp"
 
 namespace wattbridge::serve {
@@ -16,7 +16,7 @@ struct PredictRequest {
   std::string device{};  ///< the UUID of a board that is being watched.
   Samples samples{};
   /// For each counter in `samples`, its first value.
-  energy::Counters counters{};
+  Counters counters{};
 };
 
 /// Throws an error that names the field at fault.

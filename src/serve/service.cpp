@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "model/model_text.hpp"
 #include "wattbridge/error.hpp"
 #include "wattbridge/model_file.hpp"
 

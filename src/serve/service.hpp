@@ -6,15 +6,13 @@
 #include <string>
 #include <vector>
 
+#include "live/http/feeds.hpp"
 #include "serve/fleet.hpp"
 #include "serve/http_server.hpp"
 #include "serve/metrics_page.hpp"
 #include "serve/predict_api.hpp"
 
 namespace wattbridge::serve {
-
-/// Gives the latest rows of every GPU, or throws.
-using Feed = std::function<Samples()>;
 
 /// A fleet, and the routes that show it. One thread polls, and any number serve the routes.
 class Service {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "signal/series_tracker.hpp"
-#include "wattbridge/preprocessing.hpp"
+#include "wattbridge/samples.hpp"
 
 namespace wattbridge {
 

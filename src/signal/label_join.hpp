@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "core/read_report.hpp"
-#include "wattbridge/sample_reader.hpp"
+#include "wattbridge/samples.hpp"
 
 namespace wattbridge {
 

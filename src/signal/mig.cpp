@@ -6,12 +6,12 @@
 #include <map>
 #include <set>
 
+#include "core/columns.hpp"
 #include "core/spelling.hpp"
 #include "core/text.hpp"
 #include "signal/series_tracker.hpp"
 #include "signal/stage.hpp"
 #include "wattbridge/gpu.hpp"
-#include "wattbridge/schema.hpp"
 
 namespace wattbridge {
 namespace {

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "core/read_report.hpp"
-#include "wattbridge/sample_reader.hpp"
+#include "wattbridge/samples.hpp"
 
 namespace wattbridge {
 

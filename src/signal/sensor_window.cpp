@@ -4,11 +4,11 @@
 #include <array>
 #include <cmath>
 
+#include "core/columns.hpp"
 #include "core/duration.hpp"
 #include "core/text.hpp"
 #include "signal/aligner.hpp"
 #include "signal/series_tracker.hpp"
-#include "wattbridge/schema.hpp"
 
 namespace wattbridge {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <string>
 
-#include "wattbridge/preprocessing.hpp"
 #include "wattbridge/samples.hpp"
 
 namespace wattbridge {

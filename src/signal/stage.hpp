@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "wattbridge/sample_reader.hpp"
+#include "wattbridge/samples.hpp"
 
 namespace wattbridge {
 

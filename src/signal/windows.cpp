@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/columns.hpp"
 #include "signal/series_tracker.hpp"
-#include "wattbridge/schema.hpp"
 
 namespace wattbridge {
 namespace {

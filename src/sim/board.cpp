@@ -4,8 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "core/columns.hpp"
 #include "sim/execution.hpp"
-#include "wattbridge/schema.hpp"
 
 namespace wattbridge::sim {
 namespace {

@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "wattbridge/schema.hpp"
+#include "core/columns.hpp"
 
 namespace wattbridge::sim {
 namespace {

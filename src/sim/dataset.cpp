@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "formats/gpu_json.hpp"
 #include "formats/table_writer.hpp"
 #include "io/folder.hpp"
 #include "io/output.hpp"

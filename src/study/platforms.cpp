@@ -4,13 +4,13 @@
 
 #include <fmt/core.h>
 
+#include "core/columns.hpp"
 #include "core/text.hpp"
 #include "model/inputs.hpp"
 #include "model/training_set.hpp"
-#include "pipeline/gpu_checks.hpp"
+#include "read/gpu_checks.hpp"
 #include "sim/tables.hpp"
 #include "wattbridge/error.hpp"
-#include "wattbridge/schema.hpp"
 
 namespace wattbridge {
 namespace {

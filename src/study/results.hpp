@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "numeric/metrics.hpp"
 #include "study/conditions.hpp"
-#include "validate/reduction.hpp"
-#include "wattbridge/metrics.hpp"
+#include "study/reduction.hpp"
 #include "wattbridge/study.hpp"
 
 namespace wattbridge {

@@ -6,6 +6,7 @@
 
 #include "core/parallel.hpp"
 #include "core/text.hpp"
+#include "numeric/metrics.hpp"
 #include "study/platforms.hpp"
 #include "study/trial.hpp"
 

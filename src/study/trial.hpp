@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "study/arena.hpp"
+#include "study/shared_fits.hpp"
 
 namespace wattbridge {
 

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "core/text.hpp"
+#include "formats/gpu_json.hpp"
 #include "io/json.hpp"
 #include "support/run.hpp"
 #include "support/toy_gpu.hpp"

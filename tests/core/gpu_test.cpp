@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "formats/gpu_json.hpp"
 #include "support/errors.hpp"
 #include "support/paths.hpp"
 #include "wattbridge/gpu_file.hpp"

@@ -4,13 +4,13 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
+#include "core/columns.hpp"
 #include "core/text.hpp"
 #include "core/timestamp.hpp"
 #include "formats/csv.hpp"
 #include "formats/log_parser.hpp"
 #include "formats/plain_number.hpp"
 #include "support/logs.hpp"
-#include "wattbridge/schema.hpp"
 
 namespace wattbridge::test {
 namespace {

@@ -2,6 +2,7 @@
 
 #include "fuzz.hpp"
 #include "io/json.hpp"
+#include "model/model_text.hpp"
 #include "wattbridge/model_file.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) try {

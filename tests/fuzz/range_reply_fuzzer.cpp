@@ -1,5 +1,5 @@
 #include "fuzz.hpp"
-#include "live/repeat_filter.hpp"
+#include "read/repeat_filter.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) try {
   using namespace wattbridge;

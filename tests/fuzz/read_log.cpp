@@ -2,10 +2,9 @@
 
 #include "core/columns.hpp"
 #include "fuzz.hpp"
-#include "pipeline/reading.hpp"
+#include "read/input_reader.hpp"
 #include "signal/aligner.hpp"
 #include "signal/windows.hpp"
-#include "wattbridge/schema.hpp"
 
 namespace wattbridge::fuzz {
 
@@ -18,7 +17,7 @@ void check_ranges(const Samples& samples) {
 }
 
 int read_log(std::string_view text, const Opener& open) try {
-  Reading reading({"fuzzed log"}, {}, [&](const std::string& name, ReadContext& context) {
+  InputReader reading({"fuzzed log"}, {}, [&](const std::string& name, ReadContext& context) {
     return open(LineReader(text_bytes(std::string(text)), name), context);
   });
   const std::vector<std::string> promised = reading.columns();

@@ -4,9 +4,9 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "live/energy_tally.hpp"
 #include "live/live_reader.hpp"
 #include "live/open_source.hpp"
+#include "measure/energy_tally.hpp"
 #include "support/errors.hpp"
 #include "support/paths.hpp"
 

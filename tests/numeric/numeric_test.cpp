@@ -3,12 +3,12 @@
 #include <gmock/gmock.h>
 
 #include "numeric/folds.hpp"
+#include "numeric/metrics.hpp"
 #include "numeric/minimise.hpp"
 #include "numeric/random.hpp"
 #include "numeric/statistics.hpp"
 #include "numeric/vector_math.hpp"
 #include "wattbridge/error.hpp"
-#include "wattbridge/metrics.hpp"
 
 namespace wattbridge {
 namespace {

@@ -9,11 +9,11 @@
 namespace wattbridge::online {
 namespace {
 
-energy::Counters counters(double sm_active, double dram_active = 0) {
-  energy::Counters made;
+Counters counters(double sm_active, double dram_active = 0) {
+  Counters made;
   for (std::size_t k = 0; k < made.values.size(); ++k) {
-    if (energy::counter_specs()[k].name == "sm_active") made.values[k] = sm_active;
-    if (energy::counter_specs()[k].name == "dram_active") made.values[k] = dram_active;
+    if (counter_specs()[k].name == "sm_active") made.values[k] = sm_active;
+    if (counter_specs()[k].name == "dram_active") made.values[k] = dram_active;
   }
   return made;
 }

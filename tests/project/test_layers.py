@@ -1,21 +1,25 @@
-"""A folder of src/ includes only from the layers before its own."""
+"""A folder of src/ includes only from the lines above its own, or from its left."""
 
 import re
+from itertools import chain
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 LAYERS = [
     ["core"],
     ["io"],
-    ["formats", "signal", "numeric"],
+    ["numeric", "formats", "signal"],
     ["model"],
-    ["live", "sim", "validate", "energy"],
-    ["pipeline"],
-    ["study", "calibrate", "online"],
+    ["live", "sim"],
+    ["read"],
+    ["fit"],
+    ["predict"],
+    ["energy"],
+    ["measure", "study", "online"],
     ["report", "serve"],
     ["cli"],
 ]
-RANK = {folder: rank for rank, folders in enumerate(LAYERS) for folder in folders}
+RANK = {folder: rank for rank, folder in enumerate(chain.from_iterable(LAYERS))}
 SOURCES = sorted(path for path in (ROOT / "src").rglob("*.[ch]pp"))
 PUBLIC = sorted((ROOT / "include" / "wattbridge").glob("*.hpp"))
 

@@ -9,6 +9,7 @@
 #include "energy/linear_model.hpp"
 #include "io/json.hpp"
 #include "io/read_file.hpp"
+#include "model/model_text.hpp"
 #include "numeric/random.hpp"
 #include "sim/tables.hpp"
 #include "support/errors.hpp"

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "pipeline/predictor.hpp"
-#include "pipeline/prepare.hpp"
+#include "fit/prepare.hpp"
+#include "predict/predictor.hpp"
 #include "signal/mig.hpp"
 #include "signal/sensor_window.hpp"
 #include "signal/windows.hpp"

@@ -3,10 +3,10 @@
 
 #include <gtest/gtest.h>
 
+#include "core/columns.hpp"
 #include "sim/board.hpp"
 #include "sim/suite.hpp"
 #include "sim/tables.hpp"
-#include "wattbridge/schema.hpp"
 
 namespace wattbridge::sim {
 namespace {

@@ -8,9 +8,9 @@
 #include "io/json.hpp"
 #include "numeric/statistics.hpp"
 #include "sim/tables.hpp"
+#include "study/holdout.hpp"
 #include "study/results.hpp"
 #include "support/errors.hpp"
-#include "validate/holdout.hpp"
 #include "wattbridge/fit.hpp"
 #include "wattbridge/schema.hpp"
 
@@ -49,8 +49,8 @@ StudyOptions small(Split split = Split::workloads) {
 }
 
 double mape(const Study& study, std::size_t platform, Condition condition) {
-  return study.results()
-      .cell(study.results().splits[0], platform, condition)
+  return results_of(study)
+      .cell(results_of(study).splits[0], platform, condition)
       .repeats.at(0)
       .mape_percent;
 }
@@ -116,7 +116,9 @@ TEST_P(Leak, TestLabelsReachNoFitAndTestRowsReachNoPeak) {
   for (std::size_t i = 0; i < clean.size(); ++i) {
     for (const ConditionInfo& info : main_conditions()) {
       const auto witness = [&](const Study& study) {
-        return study.results().cell(study.results().splits[0], i, info.condition).predicted_w.at(0);
+        return results_of(study)
+            .cell(results_of(study).splits[0], i, info.condition)
+            .predicted_w.at(0);
       };
       EXPECT_EQ(witness(a), witness(b)) << info.id;
       EXPECT_NE(mape(a, i, info.condition), mape(b, i, info.condition)) << info.id;
@@ -187,13 +189,13 @@ TEST(Study, ATargetThatIsTooSmallGetsGapsAndTheRestRuns) {
   StudyOptions options = small(Split::rows);
   options.curve_counts = {5, 20};
   const Study study = study_of(platforms, options);
-  const SplitResults& split = study.results().splits[0];
+  const SplitResults& split = results_of(study).splits[0];
 
-  EXPECT_THAT(study.results().cell(split, 1, gated).gap, HasSubstr("under the 3 labels"));
+  EXPECT_THAT(results_of(study).cell(split, 1, gated).gap, HasSubstr("under the 3 labels"));
   EXPECT_THAT(split.cells.at({1, gated, {.count = 20}}).gap, HasSubstr("has only 9 labels"));
   EXPECT_EQ(split.cells.at({1, gated, {.count = 5}}).repeats.size(), 1U);
   EXPECT_GT(mape(study, 1, direct_transfer), 0);
-  EXPECT_THAT(study.results().cell(split, 2, oracle).gap, HasSubstr("cannot be cut"));
+  EXPECT_THAT(results_of(study).cell(split, 2, oracle).gap, HasSubstr("cannot be cut"));
   EXPECT_THAT(study.headline(), HasSubstr("GeForce RTX 2080 Ti"));
   EXPECT_THAT(study.report(), HasSubstr("gap [1]"));
   EXPECT_THAT(study.csv(), HasSubstr("rows,Tesla T4,target,true,gated,,20,,,,,,,,The pool of"));
@@ -215,7 +217,7 @@ TEST(Study, RepeatsDrawNewLabelsForOneTestSet) {
   options.base = spy.regressor();
   const Study study = study_of(std::vector{simulated("v100-pcie"), simulated("t4")}, options);
   const auto repeats = [&](Condition condition) {
-    return study.results().cell(study.results().splits[0], 1, condition).repeats;
+    return results_of(study).cell(results_of(study).splits[0], 1, condition).repeats;
   };
   EXPECT_NE(repeats(naive_few)[0].mape_percent, repeats(naive_few)[1].mape_percent);
   EXPECT_EQ(repeats(oracle)[0].mape_percent, repeats(oracle)[1].mape_percent);

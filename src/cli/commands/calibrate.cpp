@@ -1,4 +1,4 @@
-#include "calibrate/calibrate.hpp"
+#include "measure/calibrate.hpp"
 
 #include <fmt/core.h>
 

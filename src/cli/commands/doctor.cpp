@@ -1,4 +1,4 @@
-#include "live/doctor.hpp"
+#include "measure/doctor.hpp"
 
 #include "cli/command.hpp"
 #include "cli/console.hpp"

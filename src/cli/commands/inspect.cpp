@@ -7,7 +7,7 @@
 #include "core/text.hpp"
 #include "io/byte_source.hpp"
 #include "model/model_report.hpp"
-#include "pipeline/log_report.hpp"
+#include "read/log_report.hpp"
 
 namespace wattbridge::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include "cli/read_options.hpp"
 #include "formats/table_writer.hpp"
 #include "io/output.hpp"
-#include "pipeline/scenario.hpp"
+#include "predict/scenario.hpp"
 
 namespace wattbridge::cli {
 namespace {

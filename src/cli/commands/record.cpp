@@ -5,7 +5,7 @@
 #include "cli/source_options.hpp"
 #include "core/text.hpp"
 #include "io/signals.hpp"
-#include "live/recorder.hpp"
+#include "measure/recorder.hpp"
 
 namespace wattbridge::cli {
 namespace {

@@ -5,9 +5,9 @@
 
 #include <fmt/core.h>
 
+#include "core/columns.hpp"
 #include "core/text.hpp"
 #include "wattbridge/error.hpp"
-#include "wattbridge/schema.hpp"
 
 namespace wattbridge::dcgm {
 namespace {

@@ -6,7 +6,7 @@
 #include "model/gated/booster.hpp"
 #include "model/gated/tree_ensemble.hpp"
 #include "numeric/folds.hpp"
-#include "wattbridge/progress.hpp"
+#include "wattbridge/fit_options.hpp"
 
 namespace wattbridge::gated {
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "core/columns.hpp"
 #include "model/inputs.hpp"
 #include "numeric/statistics.hpp"
 #include "numeric/vector_math.hpp"
 #include "numeric/vectorised.hpp"
-#include "wattbridge/schema.hpp"
 
 namespace wattbridge::gated {
 namespace {

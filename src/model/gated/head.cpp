@@ -4,9 +4,9 @@
 #include <limits>
 
 #include "model/gated/encoding.hpp"
+#include "numeric/metrics.hpp"
 #include "numeric/statistics.hpp"
 #include "numeric/vector_math.hpp"
-#include "wattbridge/metrics.hpp"
 
 namespace wattbridge::gated {
 namespace {

@@ -3,7 +3,7 @@
 #include "model/gated/network.hpp"
 #include "model/gated/regressor.hpp"
 #include "numeric/folds.hpp"
-#include "wattbridge/progress.hpp"
+#include "wattbridge/fit_options.hpp"
 
 namespace wattbridge::gated {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "wattbridge/schema.hpp"
+#include "core/columns.hpp"
 
 namespace wattbridge::physical {
 namespace {

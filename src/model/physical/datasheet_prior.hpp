@@ -4,7 +4,7 @@
 
 #include "model/physical/equation.hpp"
 #include "numeric/linear_algebra.hpp"
-#include "wattbridge/model_info.hpp"
+#include "wattbridge/model.hpp"
 
 namespace wattbridge::physical {
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "model/physical/transfer.hpp"
-#include "wattbridge/progress.hpp"
+#include "wattbridge/fit_options.hpp"
 
 namespace wattbridge::physical {
 

@@ -251,7 +251,7 @@ std::vector<Fact> PhysicalEstimator::describe() const {
 }
 
 const PhysicalEstimator& estimator_of(const Model& model, std::string_view ability) {
-  const auto* estimator = dynamic_cast<const PhysicalEstimator*>(&model.estimator());
+  const auto* estimator = dynamic_cast<const PhysicalEstimator*>(&estimator_in(model));
   if (estimator == nullptr) {
     throw Error(fmt::format("only a physical model can {}, and this one is {}", ability,
                             method_name(model.info().method)),

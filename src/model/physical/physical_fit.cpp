@@ -12,8 +12,8 @@
 #include "model/physical/imputer.hpp"
 #include "model/physical/physical_estimator.hpp"
 #include "numeric/folds.hpp"
+#include "numeric/metrics.hpp"
 #include "numeric/statistics.hpp"
-#include "wattbridge/metrics.hpp"
 #include "wattbridge/schema.hpp"
 
 namespace wattbridge::physical {

@@ -1,0 +1,128 @@
+#include "wattbridge/fit.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+#include "fit/groundwork.hpp"
+#include "fit/prepare.hpp"
+#include "model/inputs.hpp"
+#include "model/methods.hpp"
+#include "read/gpu_checks.hpp"
+#include "wattbridge/version.hpp"
+
+namespace wattbridge {
+namespace {
+
+constexpr std::size_t fewest_labels_to_train = 10;
+
+void append(std::vector<std::string>& to, const std::vector<std::string>& more) {
+  to.insert(to.end(), more.begin(), more.end());
+}
+
+Fit assemble(std::string command, Method method, Groundwork groundwork, FittedEstimator fitted,
+             const FitOptions& options) {
+  TrainingSet& set = groundwork.set;
+  const ModelInfo info{.method = method,
+                       .gpu = set.gpu,
+                       .inputs = set.inputs,
+                       .preprocessing = groundwork.preprocessing,
+                       .validation = fitted.validation,
+                       .origin = {.tool_version = std::string(version()),
+                                  .command = std::move(command),
+                                  .seed = options.seed,
+                                  .rows = set.pool.size(),
+                                  .labels = set.labelled.size(),
+                                  .peaks = options.peaks.empty() ? "samples" : "calibration",
+                                  .sources = fitted.sources}};
+  append(set.notes, fitted.notes);
+  append(set.warnings, fitted.warnings);
+  return {.model = Model(info, std::move(fitted.estimator)),
+          .summary = {info, std::move(set.notes), std::move(set.warnings)}};
+}
+
+bool any_set(const GatedOptions& gated) {
+  return gated.base != BaseKind::trees || !gated.base_model.empty() || !gated.base_column.empty() ||
+         gated.scale_base || gated.lambda;
+}
+
+Method choose_method(std::span<const Model> sources, const FitOptions& options) {
+  Method method = any_set(options.gated) ? Method::gated : default_method;
+  if (options.method) {
+    method = *options.method;
+  } else if (!sources.empty()) {
+    method = sources.front().info().method;
+    if (std::ranges::any_of(sources, [&](const Model& m) { return m.info().method != method; })) {
+      throw UsageError("the source models are of different methods", "Choose one with --method");
+    }
+  }
+  if (method != Method::gated && any_set(options.gated)) {
+    throw UsageError(fmt::format("the {} method has no base or head to set", method_name(method)),
+                     "Those options belong to --method gated");
+  }
+  return method;
+}
+
+}  // namespace
+
+Groundwork lay_groundwork(const Samples& samples, const Gpu& gpu, const FitOptions& options) {
+  validate(options);
+  validate(gpu);
+  single_part(samples);
+  GpuMismatch mismatch(gpu);
+  mismatch.observe(samples);
+
+  Prepared prepared = prepare_for_fit(samples, options);
+  TrainingSet set = make_training_set(prepared.samples, gpu, options);
+  set.notes.insert(set.notes.begin(), prepared.notes.begin(), prepared.notes.end());
+  append(set.warnings, mismatch.warnings());
+  return {std::move(set), prepared.preprocessing};
+}
+
+Fit train(const Samples& samples, const Gpu& gpu, const FitOptions& options) {
+  const Method method = choose_method({}, options);
+  Groundwork groundwork = lay_groundwork(samples, gpu, options);
+  if (const std::size_t labels = groundwork.set.labelled.size(); labels < fewest_labels_to_train) {
+    throw Error(
+        fmt::format("the samples have {}, and training needs at least {}",
+                    labels == 0 ? "no labels" : count_of(labels, "label"), fewest_labels_to_train),
+        "A label is a value in the power_w column. With few, use `wattbridge adapt`");
+  }
+  FittedEstimator fitted = method_table(method).train(groundwork.set, options);
+  return assemble("train", method, std::move(groundwork), std::move(fitted), options);
+}
+
+Fit adapt(std::span<const Model> sources, const Samples& samples, const Gpu& gpu,
+          const FitOptions& options) {
+  const Method method = choose_method(sources, options);
+  std::vector<Model> suitable(sources.begin(), sources.end());
+  const std::size_t unsuitable =
+      std::erase_if(suitable, [&](const Model& source) { return source.info().method != method; });
+  if (unsuitable > 0 && suitable.empty()) {
+    throw Error(fmt::format("no source model is of the {} method", method_name(method)),
+                fmt::format("Train the source with --method {}", method_name(method)));
+  }
+  Groundwork groundwork = lay_groundwork(samples, gpu, options);
+  if (unsuitable > 0) {
+    groundwork.set.warnings.push_back(
+        fmt::format("left out {} of another method", count_of(unsuitable, "source model")));
+  }
+  FittedEstimator fitted = method_table(method).adapt(suitable, groundwork.set, options);
+  return assemble("adapt", method, std::move(groundwork), std::move(fitted), options);
+}
+
+Fit adapt(const Model& source, const Samples& samples, const Gpu& gpu, const FitOptions& options) {
+  return adapt({&source, 1}, samples, gpu, options);
+}
+
+Peaks measure_peaks(const Samples& calibration, const FitOptions& options) {
+  Peaks peaks;
+  for (const std::string& name : usable_counters(calibration, options)) {
+    const Peak peak = find_peak(name, calibration.numbers(name));
+    if (!peak.never_ran) peaks.emplace(name, peak.value);
+  }
+  return peaks;
+}
+
+}  // namespace wattbridge

@@ -1,0 +1,128 @@
+#include "measure/calibrate.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include <fmt/core.h>
+
+#include "core/duration.hpp"
+#include "core/text.hpp"
+#include "io/signals.hpp"
+#include "live/allocation.hpp"
+#include "live/nvml/clock_lock.hpp"
+#include "live/nvml/datasheet.hpp"
+#include "measure/stress_program.hpp"
+#include "wattbridge/error.hpp"
+
+namespace wattbridge {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// The boards that may be used, with the one to measure first: an idle one, if there is one.
+std::vector<nvml::Board> choose_boards(const std::vector<std::string>& names) {
+  nvml::Boards boards = nvml::find_boards();
+  boards.keep(named_devices(allocated_devices(boards.devices()), names));
+  std::vector<nvml::Board> idle;
+  std::vector<nvml::Board> busy;
+  for (nvml::Board& board : boards.usable) {
+    if (board.hardware().mig || board.power_sensor() == nvml::PowerSensor::none) continue;
+    (board.processes().empty() ? idle : busy).push_back(board);
+  }
+  if (!idle.empty()) return idle;
+  if (!busy.empty()) return {busy.front()};
+  const nvml::Board& first = boards.usable.front();
+  if (first.hardware().mig) {
+    throw Error(fmt::format("device {} has MIG on, and a slice cannot load the whole board",
+                            first.device().index),
+                "Calibrate a whole GPU of the same part: its model serves slices too");
+  }
+  throw Error(fmt::format("device {} does not report its power", first.device().index),
+              "Calibrate on bare metal or with passthrough: virtual GPUs have no power sensor");
+}
+
+Gpu part_of(const nvml::Board& board, const CalibrateOptions& options) {
+  const std::string& name = board.device().name;
+  if (options.gpu) return *options.gpu;
+  if (const CatalogueEntry* entry = lookup_gpu(name)) return entry->gpu;
+  const std::optional<Gpu> draft = nvml::draft_datasheet(name, board.hardware());
+  if (!draft) {
+    throw Error(fmt::format("the catalogue lacks {}", in_quotes(name)),
+                "Edit the output of `wattbridge gpus t4 --json`, and pass it as --gpu");
+  }
+  options.campaign.log.note(
+      fmt::format("the catalogue lacks {}, so its datasheet is drafted from the driver's figures",
+                  in_quotes(name)));
+  return *draft;
+}
+
+std::vector<std::string> ask(const std::string& program, const std::string& question) {
+  const CapturedOutput output = capture({program, question}, Seconds(120));
+  if (output.succeeded) return output.lines;
+  std::vector<std::string> lines;
+  lines.reserve(output.lines.size());
+  for (const std::string& line : output.lines) lines.push_back(printable(trim(line)));
+  throw Error(fmt::format("{} {} failed", program, question), join(lines, ". "));
+}
+
+std::string stress_program(const CalibrateOptions& options) {
+  const std::optional<std::string> program =
+      options.stress_program.empty() ? find_stress_program() : options.stress_program;
+  if (!program) throw Error("wattbridge-stress was not found", how_to_build_stress);
+  ask(*program, "--devices");  // Shows a driver that is too old before anything is measured.
+  return *program;
+}
+
+std::unique_ptr<Source> source_for(const Device& device, const CalibrateOptions& options) {
+  SourceOptions source = options.source;
+  source.devices = {device.uuid};
+  source.interval = options.timing.interval();
+  std::unique_ptr<Source> opened = open_source(source);
+  options.campaign.log.progress(fmt::format(
+      "calibrating device {}, {}, through {}, for up to {}", device.index, printable(device.name),
+      opened->description(), format_duration(options.time.count())));
+  if (!has_pipe_counters(opened->columns())) {
+    options.campaign.log.warning(
+        "there are no pipe counters, so the model will be rough: see wattbridge doctor");
+  }
+  return opened;
+}
+
+std::string sentence_for(Ending ending, int signal) {
+  if (ending == Ending::accurate) return "stopped because the error is within the budget";
+  if (ending == Ending::exhausted) return "stopped because every run has been tried";
+  if (signal == 0) return "stopped because the time is up";
+  return fmt::format("stopped by a signal ({})", strsignal(signal));
+}
+
+}  // namespace
+
+Calibration calibrate(const CalibrateOptions& options) {
+  const auto start = Clock::now();
+  const Sweep sweep = options.sweep_file.empty() ? Sweep() : load_sweep(options.sweep_file);
+  const std::vector<nvml::Board> boards = choose_boards(options.source.devices);
+  const nvml::Board& board = boards.front();
+  const Gpu gpu = part_of(board, options);
+  LiveRigOptions rig{.stress_program = stress_program(options),
+                     .timing = options.timing,
+                     .log = options.campaign.log};
+  const Plan plan = make_plan(ask(rig.stress_program, "--list"), sweep, options.clocks_mhz);
+  CalibrationFolder folder(options.folder, gpu, board.device().name);
+
+  // SIGPIPE too: Ctrl-C also ends a `tee` that reads our messages.
+  const SignalCatcher signals({SIGINT, SIGTERM, SIGHUP, SIGPIPE});
+  nvml::ClockLock clock(board);
+  for (const unsigned mhz : options.clocks_mhz) clock.set(mhz);  // Fails now if it ever will.
+  clock.set(0);
+
+  for (std::size_t i = 1; i < boards.size(); ++i) rig.peers.push_back(boards[i].device().uuid);
+  rig.stop = [&] { return signals.caught() != 0 || Clock::now() - start >= options.time; };
+  rig.set_clock = [&](unsigned mhz) { clock.set(mhz); };
+  const std::unique_ptr<Rig> live = make_live_rig(board, source_for(board.device(), options), rig);
+  const Campaign campaign = run_campaign(plan, *live, folder, gpu, options.campaign);
+  clock.set(0);
+  return {campaign.summary, sentence_for(campaign.ending, signals.caught()), folder.model_path(),
+          folder.samples_path()};
+}
+
+}  // namespace wattbridge

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "measure/run.hpp"
+#include "wattbridge/samples.hpp"
+
+namespace wattbridge {
+
+struct Measurement {
+  enum class Outcome { measured, unsupported, failed, stopped };
+
+  Outcome outcome = Outcome::stopped;
+  Samples row{};         ///< The mean counters and power, if measured.
+  std::string reason{};  ///< Why it is unsupported or failed.
+};
+
+/// Something that can put a load on a GPU and measure it.
+class Rig {
+ public:
+  virtual ~Rig() = default;
+
+  /// Throws if nothing more can be measured.
+  virtual Measurement measure(const Run& run) = 0;
+};
+
+}  // namespace wattbridge

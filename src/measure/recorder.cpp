@@ -1,0 +1,164 @@
+#include "measure/recorder.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "core/columns.hpp"
+#include "core/text.hpp"
+#include "formats/table_writer.hpp"
+#include "io/output.hpp"
+#include "io/signals.hpp"
+#include "live/allocation.hpp"
+#include "live/live_reader.hpp"
+#include "wattbridge/error.hpp"
+#include "wattbridge/schema.hpp"
+
+namespace wattbridge {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// Text that is the same in every row, by column.
+using Labels = std::map<std::string_view, std::string>;
+
+Labels labels_for(const RecordOptions& options) {
+  Labels labels = {{column::workload, options.workload}, {column::job, batch_job()}};
+  if (options.workload.empty() && !options.command.empty()) {
+    labels[column::workload] = std::filesystem::path(options.command.front()).filename();
+  }
+  std::erase_if(labels, [](const auto& label) { return label.second.empty(); });
+  return labels;
+}
+
+std::vector<std::string> columns_with(const Labels& labels, std::vector<std::string> names) {
+  for (const auto& label : labels) names.emplace_back(label.first);
+  return in_table_order(names);
+}
+
+class Recorder {
+ public:
+  Recorder(std::unique_ptr<Source> source, const RecordOptions& options)
+      : options_(options),
+        labels_(labels_for(options)),
+        reader_(std::move(source),
+                {.interval = options.interval, .stop = [this] { return done(); }}),
+        output_(options.output, Output::Mode::in_place),
+        writer_(output_, columns_with(labels_, reader_.columns())) {
+    output_.flush();
+    energy_.add(reader_.baseline());
+    pass_on_notes();
+  }
+
+  Recording run_alone() {
+    const SignalCatcher signals;
+    finished_ = [&, start = Clock::now()] {
+      return signals.caught() != 0 ||
+             (options_.duration && Clock::now() - start >= *options_.duration);
+    };
+    copy_rows();
+    return {rows_, energy_.totals()};
+  }
+
+  Recording run_around_command() {
+    SignalCatcher signals({SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2});
+    std::signal(SIGCHLD, SIG_DFL);  // If it were ignored, the command's status would be lost.
+    Subprocess command({.command = options_.command, .helper = false});
+    signals.forward_to(command.pid());
+    finished_ = [&] {
+      if (!command.wait()) return false;
+      signals.forward_to(0);
+      return true;
+    };
+    bool failed = false;
+    try {
+      copy_rows();
+    } catch (const std::exception& error) {
+      options_.on_note(fmt::format("recording stopped, and the command goes on: {}", error.what()));
+      failed = true;
+    }
+    while (!command.wait(Seconds(60))) {
+    }
+    ExitStatus status = *command.wait();
+    if (failed && status.code == 0) status.code = 1;
+    return {rows_, energy_.totals(), status};
+  }
+
+ private:
+  bool done() const { return finished_(); }
+
+  void copy_rows() {
+    for (Samples batch; reader_.next(batch);) {
+      for (const auto& [name, text] : labels_) batch.add_text(name).fill(text);
+      writer_.write(batch);
+      output_.flush();
+      rows_ += batch.size();
+      energy_.add(batch);
+      pass_on_notes();
+    }
+    pass_on_notes();
+  }
+
+  void pass_on_notes() {
+    for (const std::string& note : reader_.notes()) {
+      if (notes_.insert(note).second) options_.on_note(note);
+    }
+  }
+
+  const RecordOptions& options_;
+  Labels labels_;
+  std::function<bool()> finished_;
+  LiveReader reader_;
+  Output output_;
+  TableWriter writer_;
+  EnergyTally energy_;
+  std::set<std::string> notes_;
+  std::size_t rows_ = 0;
+};
+
+std::string energy_line(std::string_view what, double joules, double seconds) {
+  if (seconds <= 0) return fmt::format("{}: no power was reported\n", what);
+  return fmt::format("{}: {:.1f} J ({:.3f} Wh) in {:.2f} s, {:.1f} W on average\n", what, joules,
+                     joules / 3600, seconds, joules / seconds);
+}
+
+}  // namespace
+
+std::string Recording::report() const {
+  if (rows == 0) {
+    return "recorded no rows, since the source had no new values in that time\n"
+           "  A dcgm-exporter collects every 30 s unless it is started with -c 1000\n";
+  }
+  std::string text = fmt::format("recorded {}\n", count_of(rows, "row"));
+  DeviceEnergy total;
+  for (const DeviceEnergy& device : energy) {
+    text += energy_line("device " + printable(device.device), device.joules, device.seconds);
+    total.joules += device.joules;
+    total.seconds = std::max(total.seconds, device.seconds);
+  }
+  return energy.size() > 1 ? text + energy_line("total", total.joules, total.seconds) : text;
+}
+
+void validate(const RecordOptions& options) {
+  validate_interval(options.interval);
+  if (options.command.empty()) return;
+  if (options.duration) throw UsageError("give a duration or a command, not both");
+  if (options.output == "-") {
+    throw UsageError("the command needs standard output for itself", "Record to a file");
+  }
+  // Found out now, before an earlier recording is overwritten.
+  if (!find_program(options.command.front())) {
+    throw Error(fmt::format("cannot run {}: there is no such program, or it is not executable",
+                            in_quotes(options.command.front())));
+  }
+}
+
+Recording record(std::unique_ptr<Source> source, const RecordOptions& options) {
+  validate(options);
+  Recorder recorder(std::move(source), options);
+  return options.command.empty() ? recorder.run_alone() : recorder.run_around_command();
+}
+
+}  // namespace wattbridge

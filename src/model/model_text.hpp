@@ -1,0 +1,12 @@
+#pragma once
+
+#include "wattbridge/model_file.hpp"
+
+namespace wattbridge {
+
+/// A model file's content. `origin` names the text in errors.
+std::string model_to_text(const Model& model, const SaveOptions& options = {});
+Model model_from_text(std::string_view text, std::string_view origin = "model",
+                      const LoadOptions& options = {});
+
+}  // namespace wattbridge

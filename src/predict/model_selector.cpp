@@ -1,0 +1,85 @@
+#include "predict/model_selector.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+#include "wattbridge/error.hpp"
+#include "wattbridge/fit.hpp"
+
+namespace wattbridge {
+namespace {
+
+// Names and sets of counters come from outside, so both caches have a limit.
+constexpr std::size_t max_parts = 64;
+constexpr std::size_t max_priors_per_part = 16;
+
+std::uint64_t bits_of(const Counters& counters) {
+  std::uint64_t bits = 0;
+  for (const double value : counters.values) bits = bits << 1U | (is_missing(value) ? 0U : 1U);
+  return bits;
+}
+
+}  // namespace
+
+ModelSelector::ModelSelector(std::vector<Model> models, std::optional<Gpu> gpu)
+    : models_(std::move(models)), gpu_(std::move(gpu)) {
+  for (const Model& model : models_) {
+    if (model_of(model.info().gpu.name) != &model) {
+      throw UsageError(fmt::format("two models are of {}", in_quotes(model.info().gpu.name)),
+                       "Give one model for each part");
+    }
+  }
+}
+
+const Model* ModelSelector::model_of(std::string_view name) const {
+  const auto found = std::ranges::find_if(
+      models_, [&](const Model& model) { return same_part(model.info().gpu.name, name); });
+  return found == models_.end() ? nullptr : &*found;
+}
+
+ModelSelector::Part ModelSelector::identify(std::string_view name) const {
+  if (name.empty() && !gpu_ && models_.size() == 1) return {.given = models_.data()};
+  if (const Model* model = name.empty() ? nullptr : model_of(name)) return {.given = model};
+  if (gpu_ && same_part(gpu_->name, name)) return {.gpu = gpu_};
+  if (const CatalogueEntry* entry = lookup_gpu(name)) return {.gpu = entry->gpu};
+  return gpu_ ? Part{.given = model_of(gpu_->name), .gpu = gpu_} : Part{};
+}
+
+ModelSelector::Part& ModelSelector::part(std::string_view name) {
+  if (const auto found = parts_.find(name); found != parts_.end()) return found->second;
+  if (parts_.size() == max_parts) parts_.clear();
+  return parts_.emplace(name, identify(name)).first->second;
+}
+
+const Model* ModelSelector::given(std::string_view name) { return part(name).given; }
+
+const Model* ModelSelector::find(std::string_view name, const Counters& counters) {
+  Part& found = part(name);
+  if (found.given != nullptr) return found.given;
+  if (!found.gpu) {
+    if (std::exchange(found.noted, true)) return nullptr;
+    notes_.push_back(
+        fmt::format("no model of {}, so only its sensor is used; pass --gpu or --model to have one",
+                    name.empty() ? "the unnamed GPU" : in_quotes(name)));
+    return nullptr;
+  }
+  if (is_missing(counters.activity())) return nullptr;
+
+  const std::uint64_t bits = bits_of(counters);
+  if (const auto prior = found.priors.find(bits); prior != found.priors.end()) {
+    return &prior->second;
+  }
+  if (!std::exchange(found.noted, true)) {
+    notes_.push_back(fmt::format("no model of {} was given, so the built-in prior stands in",
+                                 in_quotes(found.gpu->name)));
+  }
+  if (found.priors.size() == max_priors_per_part) found.priors.clear();
+  return &found.priors.emplace(bits, prior_model(*found.gpu, counters.present())).first->second;
+}
+
+std::vector<std::string> ModelSelector::take_notes() { return std::exchange(notes_, {}); }
+
+}  // namespace wattbridge

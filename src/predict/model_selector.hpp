@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/counters.hpp"
+#include "wattbridge/model.hpp"
+
+namespace wattbridge {
+
+/// Chooses a model by the name of a GPU: one of the user's, or else the built-in prior.
+class ModelSelector {
+ public:
+  /// `gpu` is the part for boards that name none, or one that the catalogue lacks.
+  /// Throws UsageError if two models are of one part.
+  ModelSelector(std::vector<Model> models, std::optional<Gpu> gpu);
+
+  /// The user's model of this part, or null.
+  const Model* given(std::string_view name);
+  /// Null if the part is unknown, or there are no counters. It stays valid until the next call.
+  const Model* find(std::string_view name, const Counters& counters);
+
+  /// What was chosen since the last call, where that is not a model of the user's.
+  std::vector<std::string> take_notes();
+
+ private:
+  struct Part {
+    const Model* given = nullptr;
+    std::optional<Gpu> gpu{};
+    /// The prior for each set of counters, a bit for each.
+    std::map<std::uint64_t, Model> priors{};
+    bool noted = false;
+  };
+
+  const Model* model_of(std::string_view name) const;
+  Part identify(std::string_view name) const;
+  Part& part(std::string_view name);
+
+  std::vector<Model> models_;
+  std::optional<Gpu> gpu_;
+  std::map<std::string, Part, std::less<>> parts_;
+  std::vector<std::string> notes_;
+};
+
+}  // namespace wattbridge

@@ -1,0 +1,178 @@
+#include "read/input_reader.hpp"
+
+#include <filesystem>
+
+#include "core/columns.hpp"
+#include "core/text.hpp"
+#include "read/read_inputs.hpp"
+#include "signal/dropouts.hpp"
+#include "signal/infer_times.hpp"
+#include "signal/label_join.hpp"
+#include "signal/mig.hpp"
+#include "signal/stage.hpp"
+
+namespace wattbridge {
+namespace {
+
+constexpr ReadReport::Change rows_out_of_range = {"left out", "row", "outside --since and --until"};
+
+/// Adds what the input's name says, clears dropouts and keeps the rows in the range of time.
+class CleaningStage : public Stage {
+ public:
+  CleaningStage(std::unique_ptr<SampleReader> source, const Input& input, bool is_one_run,
+                ReadContext& context)
+      : Stage(std::move(source)), context_(&context), identity_(input.identity) {
+    const std::vector<std::string> names = Stage::columns();
+    if (is_one_run && !input.run.empty() && !has_column(names, column::run)) {
+      identity_.emplace(column::run, input.run);
+    }
+    if (has_range() && !has_column(names, column::timestamp)) {
+      throw Error(
+          printable(input.path) + ": there are no dates for --since and --until to select by",
+          "Leave those flags out");
+    }
+  }
+
+  std::vector<std::string> columns() const override {
+    std::vector<std::string> names = Stage::columns();
+    for (const auto& entry : identity_) names.push_back(entry.first);
+    return in_table_order(std::move(names));
+  }
+
+  bool next(Samples& batch) override {
+    while (source().next(batch)) {
+      for (const auto& [name, text] : identity_) batch.add_text(name).fill(text);
+      if (!context_->options.keep_dropouts) cleaner_.clean(batch, context_->report);
+      if (has_range()) keep_range(batch);
+      if (!batch.empty()) return true;
+    }
+    return false;
+  }
+
+ private:
+  bool has_range() const { return context_->options.since || context_->options.until; }
+
+  void keep_range(Samples& batch) const {
+    const ReadOptions& options = context_->options;
+    const auto times = batch.numbers(column::timestamp);
+    std::vector<std::size_t> kept;
+    for (std::size_t row = 0; row < times.size(); ++row) {
+      const double time = times[row];
+      if (time >= options.since.value_or(time) && time <= options.until.value_or(time)) {
+        kept.push_back(row);
+      }
+    }
+    context_->report.count(rows_out_of_range, {}, batch.size() - kept.size());
+    if (kept.size() < batch.size()) batch = batch.select(kept);
+  }
+
+  ReadContext* context_;
+  std::map<std::string, std::string, std::less<>> identity_;
+  DropoutCleaner cleaner_;
+};
+
+std::unique_ptr<SampleReader> cleaned(std::unique_ptr<LogParser> parser, const Input& input,
+                                      ReadContext& context) {
+  const LogTraits traits = parser->traits();
+  const std::vector<std::string> names = parser->columns();
+  const auto has = [&](std::string_view name) { return has_column(names, name); };
+  const bool has_time = has(column::timestamp) || has(column::elapsed);
+  const bool has_interval = context.options.interval_s.has_value();
+
+  std::unique_ptr<SampleReader> reader = std::move(parser);
+  if (has(column::slice)) {
+    reader = with_rebuilt_boards(std::move(reader), traits.batch_is_scrape, context.report);
+  }
+  if (has_time) {
+    if (has_interval) context.report.add_remark("--interval has no effect on a log with times");
+  } else if (has_interval || (traits.steady && has(column::energy) && has(column::power))) {
+    reader = with_inferred_times(std::move(reader), traits.batch_is_scrape, context);
+  } else if (traits.steady) {
+    context.report.add_remark("the log has no times; pass --interval to give it some");
+  }
+  if (has_time && !has(column::device) && !has(column::device_uuid) && !has(column::host)) {
+    context.report.add_remark("no column names the device, so all rows count as one board's");
+  }
+  // A table of unrelated measurements is no run, and neither is one scrape.
+  const bool is_one_run = traits.steady || has_time || has_interval || !input.identity.empty();
+  return std::make_unique<CleaningStage>(std::move(reader), input, is_one_run, context);
+}
+
+std::unique_ptr<SampleReader> open_file(const Input& input, ReadContext& context) {
+  return cleaned(open_log(LineReader(input.path), context), input, context);
+}
+
+/// Reads its inputs in turn. Files are opened once for their columns and again for their rows, so
+/// that thousands of them take no more memory and descriptors than one.
+class InputSequence : public SampleReader {
+ public:
+  InputSequence(const std::vector<std::string>& names, ReadContext& context,
+                const InputReader::Opener& opener)
+      : context_(&context), inputs_(list_inputs(names, context)), readers_(inputs_.size()) {
+    for (std::size_t k = 0; k < inputs_.size(); ++k) {
+      const Input& input = inputs_[k];
+      std::error_code ignored;
+      if (auto parser = opener ? opener(input.path, context) : nullptr) {
+        readers_[k] = cleaned(std::move(parser), {input.path}, context);
+      } else if (k == 0 || input.path == "-" ||
+                 !std::filesystem::is_regular_file(input.path, ignored)) {
+        readers_[k] = open_file(input, context);
+      }
+      ReadContext unreported = {context.options};
+      const auto added =
+          readers_[k] ? readers_[k]->columns() : open_file(input, unreported)->columns();
+      columns_.insert(columns_.end(), added.begin(), added.end());
+      columns_ = in_table_order(std::move(columns_));
+    }
+  }
+
+  std::vector<std::string> columns() const override { return columns_; }
+
+  bool next(Samples& batch) override {
+    for (; current_ < inputs_.size(); readers_[current_++].reset()) {
+      if (!readers_[current_]) readers_[current_] = open_file(inputs_[current_], *context_);
+      if (readers_[current_]->next(batch)) return true;
+    }
+    return false;
+  }
+
+ private:
+  ReadContext* context_;
+  std::vector<Input> inputs_;
+  std::vector<std::unique_ptr<SampleReader>> readers_;
+  std::vector<std::string> columns_;
+  std::size_t current_ = 0;
+};
+
+/// Only time, place and power, so that a long log of a meter stays small.
+Samples read_labels(ReadContext& context) {
+  const ReadOptions& options = context.options;
+  ReadOptions own = {.on_invalid = options.on_invalid,
+                     .date_order = options.date_order,
+                     .utc_offset_s = options.utc_offset_s};
+  if (!options.labels.column.empty()) own.columns.emplace(column::power, options.labels.column);
+  if (!options.labels.unit.empty()) own.units.emplace(column::power, options.labels.unit);
+  for (const ColumnSpec& spec : schema()) {
+    if (spec.role == Role::counter) own.columns.emplace(spec.name, "");
+  }
+  InputReader reading({options.labels.path}, std::move(own));
+  Samples labels = collect(reading);
+  for (const std::string& finding : reading.report().findings()) {
+    context.report.add_remark("in the labels, " + finding);
+  }
+  return labels;
+}
+
+}  // namespace
+
+InputReader::InputReader(const std::vector<std::string>& inputs, ReadOptions options,
+                         const Opener& opener)
+    : context_{std::move(options)} {
+  validate(context_.options);
+  reader_ = std::make_unique<InputSequence>(inputs, context_, opener);
+  if (!context_.options.labels.path.empty()) {
+    reader_ = with_labels(std::move(reader_), read_labels(context_), context_);
+  }
+}
+
+}  // namespace wattbridge

@@ -1,0 +1,100 @@
+#include "read/read_inputs.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "core/name_pattern.hpp"
+#include "core/spelling.hpp"
+#include "core/text.hpp"
+#include "io/system_error.hpp"
+
+namespace wattbridge {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr ReadReport::Change other_files = {"skipped", "file",
+                                            "whose name shows that it is no log"};
+
+bool may_be_log(const fs::path& file) {
+  const std::string stem = lower_case(file.stem().string());
+  return !word_index("readme license licence notice", stem) &&
+         !word_index(".json .md .html .pdf .png .svg .jpg .py .sh .ipynb .yaml .yml",
+                     lower_case(file.extension().string()));
+}
+
+void add_folder(const std::string& folder, std::vector<Input>& inputs, ReadContext& context) {
+  std::vector<std::string> files;
+  std::error_code failure;
+  for (fs::recursive_directory_iterator entry(folder, failure), end; !failure && entry != end;
+       entry.increment(failure)) {
+    std::error_code ignored;
+    if (entry->path().filename().string().starts_with('.')) {
+      entry.disable_recursion_pending();
+    } else if (!entry->is_regular_file(ignored) ||
+               fs::equivalent(entry->path(), context.options.labels.path, ignored)) {
+      continue;
+    } else if (may_be_log(entry->path())) {
+      files.push_back(entry->path().string());
+    } else {
+      context.report.count(other_files);
+    }
+  }
+  if (failure) throw file_error(folder, "list", failure.value());
+  if (files.empty()) throw Error(printable(folder) + ": the folder holds no log", "Check the path");
+  std::ranges::sort(files);
+  for (std::string& file : files) inputs.push_back({std::move(file)});
+}
+
+/// By the file's name, or by its whole path where names repeat.
+void name_runs(std::vector<Input>& inputs) {
+  std::set<std::string> names;
+  for (Input& input : inputs) {
+    input.run = to_utf8(without_extensions(fs::path(input.path).filename().string()));
+    names.insert(input.run);
+  }
+  if (names.size() == inputs.size()) return;
+  for (Input& input : inputs) input.run = to_utf8(input.path);
+}
+
+void apply_pattern(const std::string& text, std::vector<Input>& inputs) {
+  const NamePattern pattern(text);
+  for (Input& input : inputs) {
+    auto values = pattern.match(to_utf8(input.path));
+    if (!values) {
+      throw Error(fmt::format("{}: the name does not fit the pattern {}", printable(input.path),
+                              in_quotes(text)),
+                  "Change --name-pattern, or leave the file out");
+    }
+    input.identity = std::move(*values);
+  }
+}
+
+}  // namespace
+
+std::vector<Input> list_inputs(const std::vector<std::string>& names, ReadContext& context) {
+  if (names.empty()) throw UsageError("there is no input", "Name a file, a folder or -");
+  if (std::ranges::count(names, "-") + (context.options.labels.path == "-" ? 1 : 0) > 1) {
+    throw UsageError("standard input can be read only once", "Give - once");
+  }
+  std::vector<Input> inputs;
+  bool has_folder = false;
+  for (const std::string& name : names) {
+    std::error_code ignored;
+    if (name != "-" && fs::is_directory(name, ignored)) {
+      add_folder(name, inputs, context);
+      has_folder = true;
+    } else {
+      inputs.push_back({name});
+    }
+  }
+  const std::string& pattern = context.options.name_pattern;
+  if (inputs.size() > 1 || has_folder || !pattern.empty()) name_runs(inputs);
+  if (!pattern.empty()) apply_pattern(pattern, inputs);
+  return inputs;
+}
+
+}  // namespace wattbridge

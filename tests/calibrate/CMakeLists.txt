@@ -1,2 +1,0 @@
-add_dependencies(calibrate_tests fakes wattbridge_cli)
-target_link_libraries(calibrate_tests PRIVATE simulated_node)

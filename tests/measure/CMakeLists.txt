@@ -1,0 +1,2 @@
+add_dependencies(measure_tests fakes wattbridge_cli)
+target_link_libraries(measure_tests PRIVATE simulated_node)
