@@ -17,7 +17,8 @@ namespace {
 using Values = std::vector<std::string_view>;
 using Kind = ParsedTime::Kind;
 
-struct Claim {
+/// A heading that may stand for a column.
+struct Candidate {
   std::size_t cell = 0;
   ColumnMatch match;
 };
@@ -44,6 +45,20 @@ std::optional<double> plain_value(std::string_view cell) {
   const auto number = split_number(cell, cell.find('.') == cell.npos ? ',' : '.');
   if (!number || (!number->unit.empty() && !unit_scale(Unit::seconds, number->unit))) return {};
   return number->value();
+}
+
+/// One stray word among numbers is a bad cell, and does not make a column text.
+bool is_mostly_text(const Values& values) {
+  const auto is_word = [](std::string_view cell) { return !split_number(cell, unknown_mark); };
+  return 2 * std::ranges::count_if(values, is_word) > std::ssize(values);
+}
+
+/// Some tools leave a field that the GPU lacks blank, and others write 0 where that cannot be.
+bool holds_nothing(const ColumnSpec& spec, const Values& values) {
+  return std::ranges::all_of(values, [&](std::string_view cell) {
+    const auto number = split_number(cell, '.');
+    return spec.min > 0 && number && number->value() == 0;
+  });
 }
 
 /// Whether numbers advance as a clock does. It may start again, with the next run or device.
@@ -106,7 +121,8 @@ class Binder {
 
   std::vector<BoundField> bind() {
     bind_requested();
-    for (const auto& [name, claims] : collect_claims()) bind_best(name, claims);
+    for (const auto& [name, candidates] : collect_candidates()) bind_best(name, candidates);
+    bind_labels();
     join_date_and_time();
     join_device_and_tile();
     report();
@@ -128,18 +144,19 @@ class Binder {
     return std::ranges::find(fields_, name, &Field::column) != fields_.end();
   }
 
-  void add(std::string_view name, const Claim& claim) {
-    BoundField& field = fields_.emplace_back(name, head_.headings[claim.cell]);
-    field.cell = claim.cell;
-    field.scale = claim.match.scale;
-    field.has_unit = claim.match.has_unit;
+  void add(std::string_view name, const Candidate& candidate) {
+    BoundField& field = fields_.emplace_back(name, head_.headings[candidate.cell]);
+    field.cell = candidate.cell;
+    field.scale = candidate.match.scale;
+    field.has_unit = candidate.match.has_unit;
     field.apply_unit_option(context_.options);
-    used_[claim.cell] = true;
-    if (!field.has_unit && !claim.match.unknown_unit.empty()) {
-      throw Error(fmt::format("{}: column {} looks like {}, but {} is no unit of that", head_.place,
-                              in_quotes(field.heading), name, in_quotes(claim.match.unknown_unit)),
-                  fmt::format("Pass --unit {0}=UNIT with {1}, or --column {0}= to leave it out",
-                              name, unit_choices(field.spec->unit)));
+    used_[candidate.cell] = true;
+    if (!field.has_unit && !candidate.match.unknown_unit.empty()) {
+      throw Error(
+          fmt::format("{}: column {} looks like {}, but {} is no unit of that", head_.place,
+                      in_quotes(field.heading), name, in_quotes(candidate.match.unknown_unit)),
+          fmt::format("Pass --unit {0}=UNIT with {1}, or --column {0}= to leave it out", name,
+                      unit_choices(field.spec->unit)));
     }
   }
 
@@ -159,6 +176,20 @@ class Binder {
       name = match.spec->name;
     }
     add(name, {cell, match});
+    fields_.back().is_label = is_label(name, cell);
+  }
+
+  bool is_label(std::string_view name, std::size_t cell) const {
+    return find_column(name) == nullptr &&
+           (has_column(context_.options.extra_labels, name) || is_mostly_text(head_.values(cell)));
+  }
+
+  /// These come last, so that a label such as `Hostname` still gives its own column too.
+  void bind_labels() {
+    for (const std::string& name : extra_names(context_.options)) {
+      const auto cell = find_heading(name);
+      if (cell && is_label(name, *cell) && !is_bound(name)) bind_named(name, *cell);
+    }
   }
 
   void bind_requested() {
@@ -174,12 +205,13 @@ class Binder {
     }
     for (const std::string& name : context_.options.extra_columns) {
       const auto cell = find_heading(name);
-      if (cell && find_column(name) == nullptr && !is_bound(name)) bind_named(name, *cell);
+      if (!cell || find_column(name) != nullptr || is_bound(name)) continue;
+      if (!is_label(name, *cell)) bind_named(name, *cell);
     }
   }
 
-  std::map<std::string_view, std::vector<Claim>> collect_claims() const {
-    std::map<std::string_view, std::vector<Claim>> claims;
+  std::map<std::string_view, std::vector<Candidate>> collect_candidates() const {
+    std::map<std::string_view, std::vector<Candidate>> candidates;
     for (std::size_t cell = 0; cell < used_.size(); ++cell) {
       auto match = used_[cell] ? std::nullopt : match_column(head_.headings[cell], head_.dialect);
       if (!match) continue;
@@ -188,25 +220,26 @@ class Binder {
       // A poorer source with values beats a better one that this GPU leaves blank.
       constexpr int last_resort = 1'000'000;
       const bool is_own_name = head_.headings[cell] == match->spec->name;
-      if (!is_own_name && (values.empty() || !match->unknown_unit.empty())) {
+      if (!is_own_name && (holds_nothing(*match->spec, values) || !match->unknown_unit.empty())) {
         match->rank += last_resort;
       }
-      claims[match->spec->name].push_back({cell, *match});
+      candidates[match->spec->name].push_back({cell, *match});
     }
-    return claims;
+    return candidates;
   }
 
-  void bind_best(std::string_view name, std::vector<Claim> claims) {
+  void bind_best(std::string_view name, std::vector<Candidate> candidates) {
     if (context_.options.columns.contains(name) || is_bound(name)) return;
-    std::ranges::sort(claims, {},
-                      [](const Claim& claim) { return std::pair(claim.match.rank, claim.cell); });
-    if (claims.size() > 1 && claims[0].match.rank == claims[1].match.rank) {
+    std::ranges::sort(candidates, {}, [](const Candidate& candidate) {
+      return std::pair(candidate.match.rank, candidate.cell);
+    });
+    if (candidates.size() > 1 && candidates[0].match.rank == candidates[1].match.rank) {
       throw Error(fmt::format("{}: columns {} and {} both look like {}", head_.place,
-                              in_quotes(head_.headings[claims[0].cell]),
-                              in_quotes(head_.headings[claims[1].cell]), name),
+                              in_quotes(head_.headings[candidates[0].cell]),
+                              in_quotes(head_.headings[candidates[1].cell]), name),
                   fmt::format("Rename or remove one, or choose with --column {}=HEADING", name));
     }
-    add(name, claims[0]);
+    add(name, candidates[0]);
   }
 
   /// A column of dates beside one of times of day is one timestamp.

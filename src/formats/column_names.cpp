@@ -1,7 +1,6 @@
 #include "formats/column_names.hpp"
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <vector>
 
@@ -11,155 +10,50 @@
 namespace wattbridge {
 namespace {
 
-struct Alias {
-  std::string_view column;  ///< Empty for names that must not match.
-  std::string_view keys;    ///< As `name_key` writes them, the best first.
-  std::string_view unit{};  ///< If it is not the column's own.
-  Proof proof = Proof::none;
-};
-
-// DCGM's fields stand here without their prefix, by old name, new name and dmon's short name.
-constexpr auto aliases = std::to_array<Alias>({
-    {"timestamp", "datetime timestamputc timeutc unixtime unixtimestamp epoch epochtime", "",
-     Proof::clock},
-    {"timestamp", "time ts t walltime sampletime timeofday date", "", Proof::clock},
-    {"elapsed_s", "elapsed elapsedtime timeelapsed relativetime seconds", "", Proof::clock},
-    {"host", "hostname node nodename machine server"},
-    {"gpu", "gpuname gpumodel gputype cardmodel productname devicename dvnam"},
-    {"gpu", "modelname name model", "", Proof::gpu_name},
-    {"device", "gpuindex gpuidx gpuid deviceindex deviceid gpunumber"},
-    {"device", "index idx card", "", Proof::device_index},
-    {"device", "pcibusid gpubusid busid"},
-    {"device_uuid", "uuid gpuuuid"},
-    {"slice", "gpuiid gpuinstanceid miginstance"},
-    {"slice_profile", "gpuiprofile migprofile"},
-    {"workload", "workloadname application app appname benchmark program"},
-    {"run", "runid runname"},
-    {"job", "jobid hpcjob slurmjobid jobname"},
-    {"namespace", "exportednamespace podnamespace"},
-    {"pod", "exportedpod podname"},
-    {"container", "exportedcontainer containername"},
-    {"power_w", "powerusage boardpower powerdraw power pwr powerconsumption socketpower watts"},
-    {"power_w", "currentsocketpower packagepower measuredpower powerdrawinstant powerusageinstant"},
-    {"power_w", "boardpowerraw powinst powerdrawaverage averagesocketpower averagepackagepower"},
-    {"energy_j", "energy energyconsumed energycounter totalenergy"},
-    {"energy_j", "totalenergyconsumption totec", "mJ", Proof::whole_numbers},
-    {"power_limit_w", "enforcedpowerlimit boardpowerlimitenforced eplmt powerlimit powercap"},
-    {"power_limit_w", "powermgmtlimit powermanagementlimit boardpowerlimitrequested pmlmt"},
-    {"throttle_reasons", "clockseventreasons clockthrottlereasons dvcctr"},
-    {"throttle_reasons", "clockseventreasonsactive clocksthrottlereasonsactive"},
-    {"gr_active", "grengineactive grengineutilratio gract graphicsengineactive grengineactivity"},
-    {"sm_active", "smutilratio smact smactivity"},
-    {"sm_active", "smefficiency euarrayactive euactive", "%"},
-    {"sm_occupancy", "smoccupancyratio smocc occupancy achievedoccupancy"},
-    {"tensor_active", "pipetensoractive tensorutilratio tenso tensoractivity tensorcoreactive"},
-    {"dram_active", "dramutilratio drama dramactivity"},
-    {"fp64_active", "pipefp64active fp64utilratio fp64a fp64activity"},
-    {"fp32_active", "pipefp32active fp32utilratio fp32a fp32activity"},
-    {"fp16_active", "pipefp16active fp16utilratio fp16a fp16activity"},
-    {"int_active", "pipeintactive intutilratio intac intactivity"},
-    {"pcie_tx_bytes", "pcitx pcietx"},
-    {"pcie_rx_bytes", "pcirx pcierx"},
-    {"pcie_tx_bytes", "pcietxthroughput pciewrite txtpt", "kB/s"},
-    {"pcie_rx_bytes", "pcierxthroughput pcieread rxtpt", "kB/s"},
-    {"nvlink_tx_bytes", "nvltx nvlinktx"},
-    {"nvlink_rx_bytes", "nvlrx nvlinkrx"},
-    {"gpu_util", "gpuutilratio gputl utilizationgpu gpuutilization gpuutilisation utilgpu"},
-    {"gpu_util", "gfxactivity gpuusage gpuuse gpuload gpubusy utilization utilisation util"},
-    {"gpu_util", "average%utilizationofallgpuengines"},
-    {"mem_util", "memcopyutil mcutl utilizationmemory memcopyutilization umcactivity utilmem"},
-    {"mem_util", "memorybandwidthutilization memoryutilization memoryutilisation memutilization"},
-    {"mem_util", "memoryutil"},
-    {"sm_clock_mhz", "smclock smclk clockscurrentsm clockssm clocksm smfrequency smfreq"},
-    {"sm_clock_mhz", "clockscurrentgraphics clocksgr clocksgraphics graphicsclock gfxclock gfxclk"},
-    {"sm_clock_mhz", "gfx0clk coreclock corefrequency corefreq gpuclock gpufrequency gpufreq"},
-    {"sm_clock_mhz", "pclk sclk smappclock"},
-    {"mem_clock_mhz", "memclock mmclk clockscurrentmemory clocksmem clocksmemory memoryclock"},
-    {"mem_clock_mhz", "memclk mem0clk mclk memoryfrequency memfrequency memfreq"},
-    {"fb_used_mib", "fbused fbusd memoryused memused usedmemory usedvram vramused"},
-    {"gpu_temp_c", "gputemp tmptr temperaturegpu gputemperature coretemperature gtemp tempgpu"},
-    {"gpu_temp_c", "hotspottemperature junctiontemperature hotspot edgetemperature edge"},
-    {"gpu_temp_c", "temperature temp"},
-});
-
-struct DialectAlias {
-  Dialect dialect;
-  Alias alias;
-};
-
-constexpr auto dialect_aliases = std::to_array<DialectAlias>({
-    {Dialect::dcgm, {"energy_j", "totalenergyconsumption totec", "mJ"}},
-    {Dialect::dcgm, {"gpu", "name"}},
-    // DCGM never fills these two; 1009 and 1010 hold the traffic.
-    {Dialect::dcgm, {"", "pcietxthroughput pcierxthroughput txtpt rxtpt"}},
-    {Dialect::nvidia_smi, {"gpu", "name"}},
-    {Dialect::nvidia_smi, {"device", "index"}},
-    {Dialect::nvidia_smi_dmon, {"device", "gpu"}},
-    {Dialect::nvidia_smi_dmon, {"gpu_util", "sm"}},
-    {Dialect::nvidia_smi_dmon, {"mem_util", "mem"}},
-    {Dialect::nvidia_smi_dmon, {"fb_used_mib", "fb"}},
-    {Dialect::nvidia_smi_dmon, {"gr_active", "gract", "%"}},
-    {Dialect::nvidia_smi_dmon, {"sm_active", "smutil", "%"}},
-    {Dialect::nvidia_smi_dmon, {"sm_occupancy", "smocc", "%"}},
-    {Dialect::nvidia_smi_dmon, {"int_active", "intutil", "%"}},
-    {Dialect::nvidia_smi_dmon, {"tensor_active", "mmaact", "%"}},
-    {Dialect::nvidia_smi_dmon, {"dram_active", "dram", "%"}},
-    {Dialect::nvidia_smi_dmon, {"fp64_active", "fp64", "%"}},
-    {Dialect::nvidia_smi_dmon, {"fp32_active", "fp32", "%"}},
-    {Dialect::nvidia_smi_dmon, {"fp16_active", "fp16", "%"}},
-    {Dialect::nvidia_smi_dmon, {"pcie_tx_bytes", "pcitx", "MiB/s"}},
-    {Dialect::nvidia_smi_dmon, {"pcie_rx_bytes", "pcirx", "MiB/s"}},
-    {Dialect::nvidia_smi_dmon, {"pcie_tx_bytes", "txpci", "MB/s"}},
-    {Dialect::nvidia_smi_dmon, {"pcie_rx_bytes", "rxpci", "MB/s"}},
-    {Dialect::nvidia_smi_dmon, {"nvlink_tx_bytes", "nvltx", "MiB/s"}},
-    {Dialect::nvidia_smi_dmon, {"nvlink_rx_bytes", "nvlrx", "MiB/s"}},
-    {Dialect::amd_smi_metric, {"energy_j", "totalenergyconsumption"}},
-    {Dialect::amd_smi_monitor, {"gpu_util", "gfx gfxutil"}},
-    {Dialect::amd_smi_monitor, {"mem_util", "mem"}},
-    {Dialect::amd_exporter, {"energy_j", "energyconsumed", "uJ"}},
-    {Dialect::amd_exporter, {"sm_active", "profsmactive", "%"}},
-    {Dialect::amd_exporter, {"sm_occupancy", "profoccupancy", "%"}},
-    {Dialect::amd_exporter, {"tensor_active", "proftensoractive", "%"}},
-    // Running totals here, not rates.
-    {Dialect::amd_exporter, {"", "pcietx pcierx"}},
-    // The share of memory in use, not the time that it is accessed.
-    {Dialect::xpu_smi, {"", "utilizationmemory memoryutilization"}},
-});
-
-// Ranks: a column's own name, then a dialect's, then the common ones, in the order listed.
-constexpr int dialect_rank = 10;
-constexpr int common_rank = 1000;
-
 using Index = std::map<std::string, ColumnMatch, std::less<>>;
 
-void add_alias(Index& index, const Alias& alias, int& rank) {
-  const ColumnSpec* spec = find_column(alias.column);
-  for (const std::string_view key : split(alias.keys, ' ')) {
-    ColumnMatch match = {.spec = spec, .rank = rank += 2, .proof = alias.proof};
-    if (!alias.unit.empty()) match.scale = *unit_scale(spec->unit, alias.unit);
-    index.insert_or_assign(std::string(key), match);
-  }
+/// Whether a tool's names tell enough to be believed in anyone's table, unlike "sm" or "mem".
+bool is_telling(Dialect dialect) {
+  return dialect != Dialect::nvidia_smi_dmon && dialect != Dialect::amd_smi_monitor &&
+         dialect != Dialect::exporter;
 }
 
-Index build_index(Dialect dialect) {
-  Index index;
-  for (const ColumnSpec& spec : schema()) index[name_key(spec.name)] = {.spec = &spec};
-  int rank = common_rank;
-  for (const Alias& alias : aliases) add_alias(index, alias, rank);
-  rank = dialect_rank;
-  for (const DialectAlias& entry : dialect_aliases) {
-    if (entry.dialect == dialect) add_alias(index, entry.alias, rank);
+std::string heading_key(std::string_view name) {
+  for (const std::string_view prefix : {"DCGM_FI_DEV_", "DCGM_FI_PROF_", "dcgm_"}) {
+    if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
   }
-  return index;
+  return name_key(name);
+}
+
+/// A name means what the tool itself says, or else the column of that name, or else its first line.
+Index build_index(Dialect dialect) {
+  Index own;
+  Index common;
+  for (const ColumnSpec& spec : schema()) common[name_key(spec.name)] = {.spec = &spec};
+  int rank = 0;
+  for (const VendorField& field : vendor_fields()) {
+    ColumnMatch match = {
+        .spec = find_column(field.column), .scale = field.scale(), .proof = field.proof};
+    for (const std::string_view name : split(field.names, ' ')) {
+      rank += 2;
+      // Beside `exported_pod`, a plain `pod` is the exporter's own.
+      match.rank = name.starts_with("exported_") && field.column != column::job ? -2 : rank;
+      if (field.dialect == dialect && dialect != Dialect::table) {
+        own.try_emplace(heading_key(name), match);
+      } else if (is_telling(field.dialect)) {
+        common.try_emplace(heading_key(name), match);
+      }
+    }
+  }
+  own.merge(common);
+  return own;
 }
 
 const Index& index_of(Dialect dialect) {
-  static const auto indexes = [] {
-    std::array<Index, static_cast<std::size_t>(Dialect::xpu_smi) + 1> built;
-    for (std::size_t i = 0; i < built.size(); ++i) built[i] = build_index(static_cast<Dialect>(i));
-    return built;
-  }();
-  return indexes[static_cast<std::size_t>(dialect)];
+  thread_local std::map<Dialect, Index> indexes;
+  Index& index = indexes[dialect];
+  if (index.empty()) index = build_index(dialect);
+  return index;
 }
 
 /// A heading as words, with what stood in brackets apart.

@@ -1,36 +1,14 @@
 #pragma once
 
-// What the headings, metrics and fields of other tools are in the sample table.
+// What the headings of other tools are in the sample table.
 
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include "core/columns.hpp"
-#include "core/units.hpp"
+#include "core/vendor_fields.hpp"
 
 namespace wattbridge {
-
-/// Whose names these are. It matters where tools use one name for different things.
-enum class Dialect {
-  table,
-  dcgm,
-  nvidia_smi,
-  nvidia_smi_dmon,
-  amd_smi_metric,
-  amd_smi_monitor,
-  amd_exporter,
-  xpu_smi,
-};
-
-/// What the cells must show before a name is believed.
-enum class Proof {
-  none,
-  gpu_name,       ///< "name" and "model" may as well be a workload's.
-  device_index,   ///< "id" may as well number the rows.
-  whole_numbers,  ///< An energy counter in mJ, unlike a run's mean energy under the same name.
-  clock,          ///< "time" may as well be a duration.
-};
 
 struct ColumnMatch {
   const ColumnSpec* spec = nullptr;

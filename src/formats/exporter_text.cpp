@@ -12,6 +12,7 @@
 #include "formats/series_table.hpp"
 #include "formats/table_header.hpp"
 #include "formats/time_reader.hpp"
+#include "formats/wanted_columns.hpp"
 
 namespace wattbridge {
 namespace {
@@ -117,6 +118,8 @@ class ExporterText : public LogParser {
       throw lines_.error("a scrape before this line has a time, but the first ones have none",
                          "Write the time above every scrape");
     }
+    // A live page is one of many, and the next may have what this one lacks.
+    if (!is_page_) wanted_.check_off(batch, single_ || batch.empty(), lines_.name());
     return !batch.empty();
   }
 
@@ -189,7 +192,8 @@ class ExporterText : public LogParser {
     const auto labels = parse_labels(text);
     if (!labels) return nullptr;
     if (series_.size() == max_scrape_rows) throw lines_.error("too many series for one scrape");
-    const Series series = {series_.size(), table_.add_identity(identify_series(*labels, false))};
+    const Series series = {series_.size(),
+                           table_.add_identity(identify_series(*labels, false, context_->options))};
     return &series_.emplace(text, series).first->second;
   }
 
@@ -225,6 +229,7 @@ class ExporterText : public LogParser {
   Field time_field_{column::timestamp, column::timestamp};
   bool is_page_;
   bool is_amd_ = false;
+  WantedColumns wanted_{context_->options.columns};
   SeriesTable table_;
   ByText<Family> families_;
   ByText<Series> series_;

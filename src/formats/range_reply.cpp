@@ -67,7 +67,8 @@ Samples range_reply_rows(const RangeReply& reply, bool only_exported, const std:
   for (const RangeSeries& series : reply.series) {
     const auto metric = find_metric(series.name, series.labels, context.options);
     if (!metric) continue;
-    const std::size_t identity = table.add_identity(identify_series(series.labels, only_exported));
+    const std::size_t identity =
+        table.add_identity(identify_series(series.labels, only_exported, context.options));
     for (const auto& point : series.points) {
       time = point.first;
       table.add_point(identity, time, *metric, point.second, values);

@@ -27,17 +27,36 @@ std::size_t identity_index(std::string_view name) {
   return std::ranges::find(identity_columns, name) - identity_columns.begin();
 }
 
+/// The table's metrics in lower case, each with its fields, of which only a clock has several.
+const std::multimap<std::string, const VendorField*>& known_metrics() {
+  static const auto metrics = [] {
+    std::multimap<std::string, const VendorField*> found;
+    for (const VendorField& field : vendor_fields()) {
+      const ColumnSpec* spec = find_column(field.column);
+      if (field.dialect != Dialect::dcgm && field.dialect != Dialect::exporter) continue;
+      if (spec == nullptr || spec->unit == Unit::text) continue;
+      for (const std::string_view name : split(field.names, ' ')) {
+        if (name.find('_') == name.npos) continue;  // A short name, as in dmon's header.
+        found.emplace(lower_case(name), &field);
+        if (name.starts_with("gpu_")) found.emplace("amd_" + lower_case(name), &field);
+      }
+    }
+    return found;
+  }();
+  return metrics;
+}
+
 std::optional<ColumnMatch> match_metric(std::string_view name, const Labels& labels) {
-  if (needs_labels(name)) {
-    const std::string type = name_key(first_label(labels, "clock_type"));
-    if (type.ends_with("system")) return ColumnMatch{.spec = find_column(column::sm_clock)};
-    if (type.ends_with("memory")) return ColumnMatch{.spec = find_column(column::mem_clock)};
-    return std::nullopt;
-  }
   const std::string lower = lower_case(name);
-  if (lower.starts_with("dcgm_")) return match_column(name, Dialect::dcgm);
-  if (!lower.starts_with("gpu_") && !lower.starts_with("amd_gpu_")) return std::nullopt;
-  return match_column(name, Dialect::amd_exporter);
+  for (auto [entry, end] = known_metrics().equal_range(lower); entry != end; ++entry) {
+    const VendorField& field = *entry->second;
+    if (!name_key(first_label(labels, "clock_type")).ends_with(field.clock_type)) continue;
+    const auto rank =
+        (&field - vendor_fields().data()) * 100 +
+        word_index(field.names, name.substr(name.starts_with("amd_") ? 4 : 0)).value_or(0);
+    return ColumnMatch{find_column(field.column), static_cast<int>(rank), field.scale()};
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -59,39 +78,46 @@ bool has_exported_labels(const Labels& labels) {
   return !first_label(labels, "exported_pod exported_namespace exported_container").empty();
 }
 
-SeriesIdentity identify_series(const Labels& labels, bool only_exported) {
-  SeriesIdentity identity;
-  identity[column::host] = first_label(labels, "hostname node kubernetes_node nodename instance");
-  identity[column::device] = first_label(labels, "gpu gpu_id");
-  identity[column::device_uuid] = first_label(labels, "uuid gpu_uuid serial_number");
-  identity[column::gpu] = first_label(labels, "modelname card_model card_series");
-  identity[column::slice] = first_label(labels, "gpu_i_id");
-  identity[column::slice_profile] = first_label(labels, "gpu_i_profile");
-  identity[column::job] = first_label(labels, "hpc_job job_id exported_job");
-  identity.serial = first_label(labels, "serial_number");
-  identity.partition = first_label(labels, "gpu_partition_id");
-
+SeriesIdentity identify_series(const Labels& labels, bool only_exported,
+                               const ReadOptions& options) {
   // Prometheus drops an idle GPU's empty `pod`, which lets the exporter's own show through.
   const std::string pod = first_label(labels, "pod");
   const bool is_own_pod =
       pod.find("dcgm-exporter") != std::string::npos || pod.find("metrics-exporter") != pod.npos;
   const bool exported = only_exported || is_own_pod || has_exported_labels(labels);
-  identity[column::kube_namespace] = first_label(
-      labels, exported ? "exported_namespace pod_namespace" : "pod_namespace namespace");
-  identity[column::pod] = first_label(labels, exported ? "exported_pod pod_name" : "pod_name pod");
-  identity[column::container] = first_label(
-      labels, exported ? "exported_container container_name" : "container_name container");
+
+  SeriesIdentity identity = {.serial = first_label(labels, "serial_number"),
+                             .partition = first_label(labels, "gpu_partition_id")};
+  for (const VendorField& field : vendor_fields()) {
+    if (field.dialect != Dialect::label || (exported && field.names == field.column)) continue;
+    std::string& cell = identity[field.column];
+    if (cell.empty()) cell = first_label(labels, field.names);
+  }
+  for (const auto& [name, label] : options.columns) {
+    if (identity_index(name) < identity_columns.size()) {
+      identity[name] = first_label(labels, lower_case(label));
+    }
+  }
+  std::vector<std::string> extras = extra_names(options);
+  for (const std::string_view name : {column::workload, column::run}) {
+    if (options.columns.contains(name)) extras.emplace_back(name);
+  }
+  for (const std::string& name : extras) {
+    const auto renamed = options.columns.find(name);
+    identity.extras[name] =
+        first_label(labels, lower_case(renamed == options.columns.end() ? name : renamed->second));
+  }
+  std::erase_if(identity.extras, [](const auto& entry) { return entry.second.empty(); });
   return identity;
 }
 
 bool needs_labels(std::string_view metric_name) {
-  return metric_name == "gpu_clock" || metric_name == "amd_gpu_clock";
+  return metric_name.ends_with("_clock") && known_metrics().count(lower_case(metric_name)) > 1;
 }
 
 std::optional<Metric> find_metric(std::string_view name, const Labels& labels,
                                   const ReadOptions& options) {
   auto match = match_metric(name, labels);
-  if (match && (match->spec->unit == Unit::text || match->spec->role == Role::time)) match.reset();
   std::string_view target = match ? match->spec->name : std::string_view();
   if (options.columns.contains(target)) target = {};
   if (has_column(options.extra_columns, name)) target = name;
@@ -100,8 +126,11 @@ std::optional<Metric> find_metric(std::string_view name, const Labels& labels,
   }
   if (target.empty()) return std::nullopt;
 
-  Metric metric = {.field = Field(target, name), .is_amd = !lower_case(name).starts_with("dcgm_")};
+  const std::string lower = lower_case(name);
+  Metric metric = {.field = Field(target, name),
+                   .is_amd = lower.starts_with("gpu_") || lower.starts_with("amd_")};
   if (metric.field.is_text()) return std::nullopt;
+  if (!match) match = match_column(name, Dialect::table);  // The user's own may name its unit.
   if (match && metric.field.spec != nullptr && metric.field.spec->unit == match->spec->unit) {
     metric.field.scale = match->scale;
     metric.rank = match->rank;
@@ -111,28 +140,18 @@ std::optional<Metric> find_metric(std::string_view name, const Labels& labels,
 }
 
 std::string known_metrics_pattern() {
-  return "DCGM_FI_DEV_(SM_CLOCK|MEM_CLOCK|GPU_TEMP(_CELSIUS)?|POWER_USAGE(_INSTANT)?|"
-         "BOARD_POWER(_RAW|_LIMIT_REQUESTED|_LIMIT_ENFORCED)?_WATTS|TOTAL_ENERGY_CONSUMPTION|"
-         "POWER_MGMT_LIMIT|ENFORCED_POWER_LIMIT|CLOCK_THROTTLE_REASONS|CLOCKS_EVENT_REASONS|"
-         "GPU_UTIL(_RATIO)?|MEM_COPY_UTIL|FB_USED)|"
-         "DCGM_FI_PROF_((PIPE_)?(GR_ENGINE|SM|TENSOR|DRAM|FP64|FP32|FP16|INT)_(ACTIVE|UTIL_RATIO)|"
-         "SM_OCCUPANCY(_RATIO)?|(PCIE|NVLINK)_(TX|RX)_BYTES)|"
-         "dcgm_(power_usage|gpu_utilization|mem_copy_utilization|sm_clock|memory_clock|gpu_temp|"
-         "fb_used|total_energy_consumption)|"
-         "(amd_)?gpu_(power_usage|(average_)?package_power|energy_consumed|(gfx|umc)_activity|"
-         "clock|(junction|edge)_temperature|used_vram|"
-         "prof_(sm_active|occupancy_percent|tensor_active_percent))";
+  std::vector<std::string> names;
+  for (const auto& [name, field] : known_metrics()) names.push_back(name);
+  return "(?i:" + join(names, "|") + ")";
 }
 
 std::vector<std::string> series_columns(const ReadOptions& options) {
-  std::vector<std::string> names = options.extra_columns;
+  std::vector<std::string> names = extra_names(options);
   names.insert(names.end(), identity_columns.begin(), identity_columns.end());
-  for (const ColumnSpec& spec : schema()) {
-    const bool needs_a_profiler =
-        word_index("sfu_active branch_active l2_active shared_active", spec.name) &&
-        !options.columns.contains(spec.name);
-    if (spec.role == Role::time || spec.role == Role::identity || needs_a_profiler) continue;
-    names.emplace_back(spec.name);
+  for (const auto& [name, field] : known_metrics()) names.emplace_back(field->column);
+  for (const auto& [name, source] : options.columns) {
+    std::erase(names, name);
+    if (!source.empty()) names.push_back(name);
   }
   return in_table_order(std::move(names));
 }

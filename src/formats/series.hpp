@@ -3,6 +3,7 @@
 // What the metrics and labels of dcgm-exporter and AMD's exporter mean.
 
 #include <array>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -21,6 +22,8 @@ inline constexpr std::array identity_columns = {
 
 struct SeriesIdentity {
   std::array<std::string, identity_columns.size()> cells{};
+  /// The labels that the user asked for, by column, where the series has them.
+  std::map<std::string, std::string> extras{};
   /// Of an AMD board and one of its partitions.
   std::string serial{};
   std::string partition{};
@@ -36,7 +39,8 @@ struct SeriesIdentity {
 bool has_exported_labels(const Labels& labels);
 
 /// With `only_exported`, plain `pod`, `namespace` and `container` are the exporter's own.
-SeriesIdentity identify_series(const Labels& labels, bool only_exported);
+SeriesIdentity identify_series(const Labels& labels, bool only_exported,
+                               const ReadOptions& options);
 
 struct Metric {
   Field field;

@@ -100,6 +100,7 @@ std::vector<std::size_t> SeriesTable::sorted_rows() const {
   std::vector<std::size_t> by_place(identities_.size());
   std::iota(by_place.begin(), by_place.end(), 0);
   std::ranges::sort(by_place, [&](std::size_t a, std::size_t b) {
+    if (identities_[a].cells == identities_[b].cells) return identities_[a] < identities_[b];
     return std::ranges::lexicographical_compare(identities_[a].cells, identities_[b].cells, before);
   });
   std::vector<std::size_t> place(by_place.size());
@@ -146,6 +147,11 @@ Samples SeriesTable::take(ReadReport& report) {
     for (const SeriesIdentity& entry : identities_) codes.push_back(text.intern(entry.cells[k]));
     for (std::size_t i = 0; i < order.size(); ++i)
       text.set_code(i, codes[rows_[order[i]].identity]);
+  }
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    for (const auto& [name, text] : identities_[rows_[order[i]].identity].extras) {
+      samples.add_text(name).set(i, text);
+    }
   }
   for (auto& [name, source] : columns_) {
     source.values.resize(rows_.size(), missing);

@@ -11,7 +11,7 @@ namespace wattbridge {
 
 inline constexpr std::size_t max_scrape_rows = 250'000;
 
-/// Joins the points of many series into rows: one for each time, device, slice and pod.
+/// Joins the points of many series into rows: one for each time, device, slice and tenant.
 class SeriesTable {
  public:
   /// A number that stands for `identity` until `take`.

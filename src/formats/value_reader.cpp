@@ -65,6 +65,13 @@ void Field::apply_unit_option(const ReadOptions& options) {
   has_unit = true;
 }
 
+std::vector<std::string> extra_names(const ReadOptions& options) {
+  std::vector<std::string> names = options.extra_columns;
+  names.insert(names.end(), options.extra_labels.begin(), options.extra_labels.end());
+  std::erase_if(names, find_column);
+  return names;
+}
+
 ValueReader::ValueReader(ReadContext& context, OnInvalid by_default, Locator locator)
     : context_(&context),
       on_invalid_(context.options.on_invalid.value_or(by_default)),

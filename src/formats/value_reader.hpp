@@ -23,11 +23,15 @@ struct Field {
   double min;
   double usual_max;  ///< Values from here to `max` are kept, but counted.
   double max;
+  bool is_label = false;  ///< Whether it is text from outside the schema.
 
-  bool is_text() const { return spec != nullptr && spec->unit == Unit::text; }
+  bool is_text() const { return is_label || (spec != nullptr && spec->unit == Unit::text); }
   /// Takes the unit that the user gave for this column, if any.
   void apply_unit_option(const ReadOptions& options);
 };
+
+/// The columns outside the schema that the user asked for, whether numbers or text.
+std::vector<std::string> extra_names(const ReadOptions& options);
 
 /// Turns cells into values. Placeholders and sentinels become missing, and other bad cells become
 /// missing or an error; all of them are counted.

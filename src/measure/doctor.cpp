@@ -7,6 +7,7 @@
 
 #include "core/columns.hpp"
 #include "core/text.hpp"
+#include "core/vendor_fields.hpp"
 #include "formats/gpu_json.hpp"
 #include "live/allocation.hpp"
 #include "live/nvml/datasheet.hpp"
@@ -131,9 +132,13 @@ std::string advice_section(const Finding& best) {
         "Start dcgm-exporter with -c 1000: by default it collects only every 30 s.");
   }
   if (is_exporter && !has_column(best.counters, "fp32_active")) {
-    advice.emplace_back(
-        "Add DCGM_FI_PROF_SM_ACTIVE, _SM_OCCUPANCY, _PIPE_FP64_ACTIVE, _PIPE_FP32_ACTIVE and "
-        "_PIPE_FP16_ACTIVE to its counters file.");
+    std::vector<std::string> names;
+    for (const auto counter :
+         split("sm_active sm_occupancy fp64_active fp32_active fp16_active", ' ')) {
+      if (has_column(best.counters, counter)) continue;
+      names.emplace_back(find_vendor_field(Dialect::dcgm, counter)->name());
+    }
+    advice.push_back(fmt::format("Add {} to its counters file.", join(names)));
   } else if (!has_pipe_counters(best.counters)) {
     advice.emplace_back(
         "Utilisation alone cannot tell light work from heavy, so a model will be rough. Before "

@@ -1,40 +1,30 @@
 #include <algorithm>
-#include <array>
 
 #include <fmt/core.h>
 
 #include "core/columns.hpp"
 #include "core/text.hpp"
+#include "core/vendor_fields.hpp"
 #include "read/log_report.hpp"
 #include "wattbridge/schema.hpp"
 
 namespace wattbridge {
 namespace {
 
-/// How each tool is asked for a counter that matters to a model. Empty where it cannot be.
-struct Switches {
-  std::string_view counter;
-  std::string_view dcgm_id;
-  std::string_view dcgm_name;
-  std::string_view smi_query;
-  std::string_view smi_gpm_id;
-  std::string_view amd_metric;
-};
+/// The counters that matter enough to a model to ask for.
+constexpr std::string_view advised_counters =
+    "sm_clock_mhz gpu_util mem_util gr_active sm_active sm_occupancy tensor_active dram_active "
+    "fp64_active fp32_active fp16_active";
 
-constexpr auto switches = std::to_array<Switches>({
-    {"sm_clock_mhz", "100", "DCGM_FI_DEV_SM_CLOCK", "clocks.sm", "", "gpu_clock"},
-    {"gpu_util", "203", "DCGM_FI_DEV_GPU_UTIL", "utilization.gpu", "", "gpu_gfx_activity"},
-    {"mem_util", "204", "DCGM_FI_DEV_MEM_COPY_UTIL", "utilization.memory", "", "gpu_umc_activity"},
-    {"gr_active", "1001", "DCGM_FI_PROF_GR_ENGINE_ACTIVE", "", "1", ""},
-    {"sm_active", "1002", "DCGM_FI_PROF_SM_ACTIVE", "", "2", "gpu_prof_sm_active"},
-    {"sm_occupancy", "1003", "DCGM_FI_PROF_SM_OCCUPANCY", "", "3", "gpu_prof_occupancy_percent"},
-    {"tensor_active", "1004", "DCGM_FI_PROF_PIPE_TENSOR_ACTIVE", "", "5",
-     "gpu_prof_tensor_active_percent"},
-    {"dram_active", "1005", "DCGM_FI_PROF_DRAM_ACTIVE", "", "10", ""},
-    {"fp64_active", "1006", "DCGM_FI_PROF_PIPE_FP64_ACTIVE", "", "11", ""},
-    {"fp32_active", "1007", "DCGM_FI_PROF_PIPE_FP32_ACTIVE", "", "12", ""},
-    {"fp16_active", "1008", "DCGM_FI_PROF_PIPE_FP16_ACTIVE", "", "13", ""},
-});
+enum class AskBy { name, id };
+
+/// What a tool is asked for to get a counter. Empty where it cannot be.
+std::string request_for(std::string_view counter, Dialect tool, AskBy way) {
+  if (tool == Dialect::table) return std::string(counter);
+  const VendorField* field = find_vendor_field(tool, counter);
+  if (field == nullptr || (way == AskBy::id && field->id == 0)) return {};
+  return way == AskBy::id ? std::to_string(field->id) : std::string(field->name());
+}
 
 class Adviser {
  public:
@@ -72,16 +62,16 @@ class Adviser {
                                [&](const auto& entry) { return entry.first.starts_with(tool); });
   }
 
-  void ask_for(std::string_view Switches::* way, std::string_view separator,
-               std::string_view before, std::string_view after = {}) {
+  void ask_for(Dialect tool, AskBy way, std::string_view separator, std::string_view before,
+               std::string_view after = {}) {
     std::vector<std::string> names;
-    for (const Switches& entry : switches) {
+    for (const std::string_view counter : split(advised_counters, ' ')) {
       // MIG has no utilisations to give.
-      const bool is_blocked = has_column(summary_.blank_counters, entry.counter) ||
-                              (summary_.slice_rows > 0 && entry.counter.ends_with("_util"));
-      if (!(entry.*way).empty() && !is_blocked &&
-          has_column(summary_.missing_counters, entry.counter)) {
-        names.emplace_back(entry.*way);
+      const bool is_blocked = has_column(summary_.blank_counters, counter) ||
+                              (summary_.slice_rows > 0 && counter.ends_with("_util"));
+      std::string request = request_for(counter, tool, way);
+      if (!request.empty() && !is_blocked && has_column(summary_.missing_counters, counter)) {
+        names.push_back(std::move(request));
       }
     }
     if (!names.empty())
@@ -90,18 +80,19 @@ class Adviser {
 
   void advise_on_counters() {
     if (is_from("dcgmi")) {
-      ask_for(&Switches::dcgm_id, ",", "add the fields ", " to dcgmi dmon -e");
+      ask_for(Dialect::dcgm, AskBy::id, ",", "add the fields ", " to dcgmi dmon -e");
     } else if (is_from("dcgm-exporter") || is_from("Prometheus")) {
-      ask_for(&Switches::dcgm_name, ", ", "add to dcgm-exporter's counters file: ");
+      ask_for(Dialect::dcgm, AskBy::name, ", ", "add to dcgm-exporter's counters file: ");
     } else if (is_from("nvidia-smi")) {
-      if (is_from("nvidia-smi CSV")) ask_for(&Switches::smi_query, ",", "add ", " to --query-gpu");
-      ask_for(&Switches::smi_gpm_id, ",",
+      if (is_from("nvidia-smi CSV"))
+        ask_for(Dialect::nvidia_smi, AskBy::name, ",", "add ", " to --query-gpu");
+      ask_for(Dialect::nvidia_smi_dmon, AskBy::id, ",",
               "for the counters of each unit, use `wattbridge record`, or from Hopper on "
               "nvidia-smi dmon --gpm-metrics ");
     } else if (is_from("AMD") || is_from("amd-smi")) {
-      ask_for(&Switches::amd_metric, ", ", "have AMD's exporter give ");
+      ask_for(Dialect::exporter, AskBy::name, ", ", "have AMD's exporter give ");
     } else if (!is_from("xpu-smi")) {
-      ask_for(&Switches::counter, ", ", "if the GPU has them, also log ");
+      ask_for(Dialect::table, AskBy::name, ", ", "if the GPU has them, also log ");
     }
   }
 

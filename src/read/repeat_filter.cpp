@@ -38,11 +38,11 @@ double scraped_at(const ScrapeTimes& times, const std::string& board, double tim
 
 }  // namespace
 
-ScrapeTimes read_scrape_times(const RangeReply& reply) {
+ScrapeTimes read_scrape_times(const RangeReply& reply, const ReadOptions& options) {
   constexpr double longest_lookback_s = 86400;
   ScrapeTimes times;
   for (const RangeSeries& series : reply.series) {
-    const SeriesIdentity identity = identify_series(series.labels, false);
+    const SeriesIdentity identity = identify_series(series.labels, false, options);
     auto& points = times[board_key([&](std::string_view name) { return identity[name]; })];
     for (const auto& [time, text] : series.points) {
       const auto number = split_number(text, '.');

@@ -12,7 +12,7 @@ namespace wattbridge {
 using ScrapeTimes = std::map<std::string, std::map<double, double>>;
 
 /// From the reply to `timestamp(METRIC)`. Values that can be no such time are left out.
-ScrapeTimes read_scrape_times(const RangeReply& reply);
+ScrapeTimes read_scrape_times(const RangeReply& reply, const ReadOptions& options);
 
 /// Drops the points of range queries that only repeat an earlier one. Prometheus answers with the
 /// latest scrape of up to five minutes ago, and an exporter with the latest that it collected.

@@ -5,6 +5,7 @@
 
 #include <gtest/gtest.h>
 
+#include "core/vendor_fields.hpp"
 #include "live/nvml/api.hpp"
 
 #if __has_include(<nvml.h>)
@@ -46,19 +47,6 @@ static_assert(temperature_version == nvmlTemperature_v1);
 
 static_assert(gpm_version == NVML_GPM_METRICS_GET_VERSION);
 static_assert(gpm_version == NVML_GPM_SUPPORT_VERSION);
-static_assert(gpm_graphics == NVML_GPM_METRIC_GRAPHICS_UTIL);
-static_assert(gpm_sm == NVML_GPM_METRIC_SM_UTIL);
-static_assert(gpm_occupancy == NVML_GPM_METRIC_SM_OCCUPANCY);
-static_assert(gpm_integer == NVML_GPM_METRIC_INTEGER_UTIL);
-static_assert(gpm_tensor == NVML_GPM_METRIC_ANY_TENSOR_UTIL);
-static_assert(gpm_dram == NVML_GPM_METRIC_DRAM_BW_UTIL);
-static_assert(gpm_fp64 == NVML_GPM_METRIC_FP64_UTIL);
-static_assert(gpm_fp32 == NVML_GPM_METRIC_FP32_UTIL);
-static_assert(gpm_fp16 == NVML_GPM_METRIC_FP16_UTIL);
-static_assert(gpm_pcie_tx == NVML_GPM_METRIC_PCIE_TX_PER_SEC);
-static_assert(gpm_pcie_rx == NVML_GPM_METRIC_PCIE_RX_PER_SEC);
-static_assert(gpm_nvlink_rx == NVML_GPM_METRIC_NVLINK_TOTAL_RX_PER_SEC);
-static_assert(gpm_nvlink_tx == NVML_GPM_METRIC_NVLINK_TOTAL_TX_PER_SEC);
 
 /// Our type for one of NVIDIA's.
 template <class T>
@@ -140,6 +128,25 @@ static_assert(offsetof(nvmlGpmMetricsGet_t, metrics) == offsetof(GpmRequest, met
 WATTBRIDGE_NVML_FUNCTIONS(SIGNATURE)
 // NOLINTEND(bugprone-macro-parentheses)
 static_assert(std::is_same_v<OursOf<decltype(nvmlErrorString)>, const char*(Status)>);
+
+TEST(NvmlHeader, HasTheGpmIdsOfOurTable) {
+  const auto id_of = [](const char* column) {
+    return find_vendor_field(Dialect::nvidia_smi_dmon, column)->id;
+  };
+  EXPECT_EQ(id_of("gr_active"), NVML_GPM_METRIC_GRAPHICS_UTIL);
+  EXPECT_EQ(id_of("sm_active"), NVML_GPM_METRIC_SM_UTIL);
+  EXPECT_EQ(id_of("sm_occupancy"), NVML_GPM_METRIC_SM_OCCUPANCY);
+  EXPECT_EQ(id_of("int_active"), NVML_GPM_METRIC_INTEGER_UTIL);
+  EXPECT_EQ(id_of("tensor_active"), NVML_GPM_METRIC_ANY_TENSOR_UTIL);
+  EXPECT_EQ(id_of("dram_active"), NVML_GPM_METRIC_DRAM_BW_UTIL);
+  EXPECT_EQ(id_of("fp64_active"), NVML_GPM_METRIC_FP64_UTIL);
+  EXPECT_EQ(id_of("fp32_active"), NVML_GPM_METRIC_FP32_UTIL);
+  EXPECT_EQ(id_of("fp16_active"), NVML_GPM_METRIC_FP16_UTIL);
+  EXPECT_EQ(id_of("pcie_tx_bytes"), NVML_GPM_METRIC_PCIE_TX_PER_SEC);
+  EXPECT_EQ(id_of("pcie_rx_bytes"), NVML_GPM_METRIC_PCIE_RX_PER_SEC);
+  EXPECT_EQ(id_of("nvlink_rx_bytes"), NVML_GPM_METRIC_NVLINK_TOTAL_RX_PER_SEC);
+  EXPECT_EQ(id_of("nvlink_tx_bytes"), NVML_GPM_METRIC_NVLINK_TOTAL_TX_PER_SEC);
+}
 
 TEST(NvmlHeader, MatchesAndOurRequestHasRoomForAllItsMetrics) {
   EXPECT_GE(sizeof(GpmRequest), sizeof(nvmlGpmMetricsGet_t));

@@ -24,13 +24,14 @@ DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 def stored_series():
     """Scrapes every 30 s: a busy GPU whose exporter collects every 60 s, an idle one, and MIG."""
-    busy = f'gpu="0",Hostname="n1",exported_namespace="ml",exported_pod="train",{TARGET}'
+    busy = f'gpu="0",Hostname="n1",exported_namespace="ml",exported_pod="train",team="red",{TARGET}'
     idle = f'gpu="1",Hostname="n1",{TARGET}'
     slices = [f'gpu="0",Hostname="n2",GPU_I_ID="{k}",GPU_I_PROFILE="3g.20gb"' for k in (1, 2)]
     yield "DCGM_FI_DEV_POWER_USAGE", busy, lambda i: 100 + i // 2
     yield "DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION", busy, lambda i: 6_000_000 * (i // 2)
     yield "DCGM_FI_PROF_SM_UTIL_RATIO", busy, lambda i: 0.5 if i >= 20 else None
     yield "DCGM_FI_DEV_POWER_USAGE", idle, lambda i: 30
+    yield "DCGM_FI_DEV_FB_USED_BYTES", idle, lambda i: 3 << 20
     for labels in slices:
         yield "DCGM_FI_DEV_POWER_USAGE", labels, lambda i: 200 + i
         yield "DCGM_FI_PROF_DRAM_ACTIVE", labels, lambda i: 0.25
@@ -93,6 +94,15 @@ def test_prefers_exported_labels_and_rebuilds_mig(binary, prometheus):
     assert "job" not in rows[0]
     mig = [(row["slice"], row["power_w"], row["dram_active"]) for row in rows[2:]]
     assert mig == [("", "200", "0.25"), ("1", "", "0.25"), ("2", "", "0.25")]
+
+
+def test_takes_columns_from_labels(binary, prometheus):
+    flags = ["--column", "job=team", "--column", "pod=", "--keep", "team"]
+    rows, _ = convert(binary, prometheus, *flags, until=START)
+    assert [(row["job"], row["team"]) for row in rows[:2]] == [("red", "red"), ("", "")]
+    assert "pod" not in rows[0]
+    assert rows[1]["fb_used_mib"] == "3"
+    assert 'no "tema" to take job from' in convert(binary, prometheus, "--column", "job=tema")[1]
 
 
 def test_narrows_by_labels_and_explains_failures(binary, prometheus):

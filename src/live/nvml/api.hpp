@@ -31,19 +31,6 @@ inline constexpr int value_unsigned_long_long = 3;
 inline constexpr unsigned text_size = 96;
 
 inline constexpr unsigned gpm_version = 1;
-inline constexpr unsigned gpm_graphics = 1;
-inline constexpr unsigned gpm_sm = 2;
-inline constexpr unsigned gpm_occupancy = 3;
-inline constexpr unsigned gpm_integer = 4;
-inline constexpr unsigned gpm_tensor = 5;
-inline constexpr unsigned gpm_dram = 10;
-inline constexpr unsigned gpm_fp64 = 11;
-inline constexpr unsigned gpm_fp32 = 12;
-inline constexpr unsigned gpm_fp16 = 13;
-inline constexpr unsigned gpm_pcie_tx = 20;
-inline constexpr unsigned gpm_pcie_rx = 21;
-inline constexpr unsigned gpm_nvlink_rx = 60;
-inline constexpr unsigned gpm_nvlink_tx = 61;
 
 using Handle = struct OpaqueDevice*;
 using GpmSample = struct OpaqueGpmSample*;

@@ -1,35 +1,24 @@
 #include "live/nvml/gpm.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
+
+#include "core/vendor_fields.hpp"
 
 namespace wattbridge::nvml {
 namespace {
 
-struct Metric {
-  unsigned id;
-  std::string_view column;
-  double scale;
-};
-
-constexpr double percent = 0.01;
-constexpr double mebibytes = 1 << 20;
-
-constexpr auto metrics = std::to_array<Metric>({
-    {gpm_graphics, "gr_active", percent},
-    {gpm_sm, "sm_active", percent},
-    {gpm_occupancy, "sm_occupancy", percent},
-    {gpm_integer, "int_active", percent},
-    {gpm_tensor, "tensor_active", percent},
-    {gpm_dram, "dram_active", percent},
-    {gpm_fp64, "fp64_active", percent},
-    {gpm_fp32, "fp32_active", percent},
-    {gpm_fp16, "fp16_active", percent},
-    {gpm_pcie_tx, "pcie_tx_bytes", mebibytes},
-    {gpm_pcie_rx, "pcie_rx_bytes", mebibytes},
-    {gpm_nvlink_tx, "nvlink_tx_bytes", mebibytes},
-    {gpm_nvlink_rx, "nvlink_rx_bytes", mebibytes},
-});
+const std::vector<VendorField>& gpm_fields() {
+  static const auto fields = [] {
+    std::vector<VendorField> found;
+    std::ranges::copy_if(vendor_fields(), std::back_inserter(found), [](const VendorField& field) {
+      return field.dialect == Dialect::nvidia_smi_dmon && field.id != 0;
+    });
+    return found;
+  }();
+  return fields;
+}
 
 }  // namespace
 
@@ -53,15 +42,17 @@ GpmCounters::~GpmCounters() {
 
 Reading GpmCounters::read() {
   if (library_->gpm_sample(handle_, request_.second) != success) return {};
-  request_.count = metrics.size();
-  for (std::size_t i = 0; i < metrics.size(); ++i) request_.metrics[i] = {.id = metrics[i].id};
+  const std::vector<VendorField>& metrics = gpm_fields();
+  request_.count = static_cast<unsigned>(metrics.size());
+  for (std::size_t i = 0; i < metrics.size(); ++i)
+    request_.metrics[i] = {.id = static_cast<unsigned>(metrics[i].id)};
   const Status status = library_->gpm_metrics(&request_);
   std::swap(request_.first, request_.second);
   Reading reading;
   for (std::size_t i = 0; i < metrics.size() && status == success; ++i) {
     const GpmMetric& answer = request_.metrics[i];
     if (answer.status == success && std::isfinite(answer.value)) {
-      reading[metrics[i].column] = answer.value * metrics[i].scale;
+      reading[metrics[i].column] = metrics[i].scale().apply(answer.value);
     }
   }
   return reading;
@@ -69,7 +60,7 @@ Reading GpmCounters::read() {
 
 Reading GpmCounters::blank() {
   Reading reading;
-  for (const Metric& metric : metrics) reading[metric.column] = missing;
+  for (const VendorField& metric : gpm_fields()) reading[metric.column] = missing;
   return reading;
 }
 

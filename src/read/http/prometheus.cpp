@@ -12,6 +12,7 @@
 #include "core/spelling.hpp"
 #include "core/text.hpp"
 #include "core/timestamp.hpp"
+#include "formats/wanted_columns.hpp"
 #include "read/http/range_client.hpp"
 #include "read/repeat_filter.hpp"
 
@@ -39,7 +40,7 @@ bool is_metric_name(std::string_view name) {
 std::string metrics_pattern(const ReadOptions& options) {
   std::vector<std::string> names = options.extra_columns;
   for (const auto& [target, metric] : options.columns) {
-    if (!metric.empty()) names.push_back(metric);
+    if (!metric.empty() && !Field(target, metric).is_text()) names.push_back(metric);
   }
   std::string pattern = known_metrics_pattern();
   for (const std::string& name : names) {
@@ -93,6 +94,7 @@ class PrometheusSource : public LogParser {
 
   bool next(Samples& batch) override {
     batch = first_.empty() ? fetch_rows() : std::exchange(first_, {});
+    wanted_.check_off(batch, left_.points == 0, client_.name());
     return !batch.empty();
   }
 
@@ -143,7 +145,7 @@ class PrometheusSource : public LogParser {
     try {
       const std::string metric = selector(fmt::format("=\"{}\"", name->first), match_);
       const auto stamps = client_.query(fmt::format("timestamp({})", metric), chunk);
-      return stamps ? read_scrape_times(*stamps) : ScrapeTimes();
+      return stamps ? read_scrape_times(*stamps, context_->options) : ScrapeTimes();
     } catch (const Error&) {
       knows_timestamp_ = false;  // Not every server that speaks this API has the function.
       return {};
@@ -151,6 +153,7 @@ class PrometheusSource : public LogParser {
   }
 
   ReadContext* context_;
+  WantedColumns wanted_{context_->options.columns};
   RangeClient client_;
   std::string match_;
   std::string expression_;

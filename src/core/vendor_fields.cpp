@@ -1,0 +1,177 @@
+#include "core/vendor_fields.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace wattbridge {
+namespace {
+
+using enum Dialect;
+
+// An exporter's metrics must be written in full. In a table's headings, case and punctuation do
+// not matter, and DCGM's names may lack their prefix.
+constexpr auto fields = std::to_array<VendorField>({
+    {"timestamp", table, "datetime timestamputc timeutc unixtime unixtimestamp", 0, "",
+     Proof::clock},
+    {"timestamp", table, "epoch epochtime time ts t walltime sampletime", 0, "", Proof::clock},
+    {"timestamp", table, "timeofday date", 0, "", Proof::clock},
+    {"elapsed_s", table, "elapsed elapsedtime timeelapsed relativetime seconds", 0, "",
+     Proof::clock},
+    {"host", label, "hostname node kubernetes_node nodename"},
+    {"host", table, "machine server"},
+    {"host", label, "instance"},
+    {"gpu", table, "gpuname gpumodel gputype productname devicename dvnam"},
+    {"gpu", label, "modelname", 0, "", Proof::gpu_name},
+    {"gpu", label, "card_model card_series"},
+    {"gpu", table, "name model", 0, "", Proof::gpu_name},
+    {"gpu", dcgm, "DCGM_FI_DEV_NAME"},
+    {"gpu", nvidia_smi, "name"},
+    {"device", nvidia_smi_dmon, "gpu"},
+    {"device", table, "gpuindex gpuidx"},
+    {"device", label, "gpu gpu_id"},
+    {"device", table, "deviceindex deviceid gpunumber"},
+    {"device", table, "index idx card", 0, "", Proof::device_index},
+    {"device", nvidia_smi, "index pci.bus_id gpu_bus_id bus_id"},
+    {"device_uuid", label, "uuid gpu_uuid serial_number"},
+    {"slice", label, "gpu_i_id"},
+    {"slice", table, "gpuinstanceid miginstance"},
+    {"slice_profile", label, "gpu_i_profile"},
+    {"slice_profile", table, "migprofile"},
+    {"workload", table, "workloadname application app appname benchmark program"},
+    {"run", table, "runid runname"},
+    {"job", label, "hpc_job job_id exported_job"},
+    {"job", table, "slurmjobid jobname"},
+    {"namespace", label, "exported_namespace pod_namespace"},
+    {"namespace", label, "namespace"},
+    {"pod", label, "exported_pod pod_name"},
+    {"pod", label, "pod"},
+    {"container", label, "exported_container container_name"},
+    {"container", label, "container"},
+    // The instantaneous readings come first, since the others may be means over a second.
+    {"power_w", dcgm, "DCGM_FI_DEV_POWER_USAGE_INSTANT POWINST", 157},
+    {"power_w", dcgm, "DCGM_FI_DEV_BOARD_POWER_RAW_WATTS", 157},
+    {"power_w", nvidia_smi, "power.draw.instant boardpowerraw power.draw"},
+    {"power_w", dcgm, "DCGM_FI_DEV_POWER_USAGE DCGM_FI_DEV_BOARD_POWER_WATTS", 155},
+    {"power_w", dcgm, "dcgm_power_usage boardpower POWER", 155},
+    {"power_w", table, "pwr powerconsumption socketpower watts currentsocketpower packagepower"},
+    {"power_w", table, "measuredpower powerdrawaverage averagesocketpower averagepackagepower"},
+    {"power_w", exporter, "gpu_power_usage gpu_package_power gpu_average_package_power"},
+    {"energy_j", table, "energy energyconsumed energycounter totalenergy"},
+    {"energy_j", table, "totalenergyconsumption totec", 0, "mJ", Proof::whole_numbers},
+    {"energy_j", dcgm, "DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION TOTEC", 156, "mJ"},
+    {"energy_j", dcgm, "dcgm_total_energy_consumption", 156, "mJ"},
+    {"energy_j", amd_smi_metric, "total_energy_consumption"},
+    {"energy_j", exporter, "gpu_energy_consumed", 0, "uJ"},
+    {"power_limit_w", dcgm, "DCGM_FI_DEV_ENFORCED_POWER_LIMIT EPLMT", 164},
+    {"power_limit_w", dcgm, "DCGM_FI_DEV_BOARD_POWER_LIMIT_ENFORCED_WATTS", 164},
+    {"power_limit_w", table, "boardpowerlimitenforced powerlimit powercap"},
+    {"power_limit_w", dcgm, "DCGM_FI_DEV_POWER_MGMT_LIMIT dcgm_power_management_limit PMLMT", 160},
+    {"power_limit_w", dcgm, "DCGM_FI_DEV_BOARD_POWER_LIMIT_REQUESTED_WATTS", 160},
+    {"power_limit_w", table, "boardpowerlimitrequested"},
+    {"throttle_reasons", dcgm, "DCGM_FI_DEV_CLOCKS_EVENT_REASONS DVCCTR", 112},
+    {"throttle_reasons", dcgm, "DCGM_FI_DEV_CLOCK_THROTTLE_REASONS", 112},
+    {"throttle_reasons", nvidia_smi, "clocks_event_reasons.active clocks_throttle_reasons.active"},
+    {"gr_active", dcgm, "DCGM_FI_PROF_GR_ENGINE_ACTIVE DCGM_FI_PROF_GR_ENGINE_UTIL_RATIO GRACT",
+     1001},
+    {"gr_active", nvidia_smi_dmon, "gract", 1, "%"},
+    {"gr_active", table, "graphicsengineactive grengineactivity"},
+    {"sm_active", dcgm, "DCGM_FI_PROF_SM_ACTIVE DCGM_FI_PROF_SM_UTIL_RATIO SMACT", 1002},
+    {"sm_active", nvidia_smi_dmon, "smutil", 2, "%"},
+    {"sm_active", table, "smactivity"},
+    {"sm_active", table, "smefficiency euarrayactive euactive", 0, "%"},
+    {"sm_active", exporter, "gpu_prof_sm_active", 0, "%"},
+    {"sm_occupancy", dcgm, "DCGM_FI_PROF_SM_OCCUPANCY DCGM_FI_PROF_SM_OCCUPANCY_RATIO SMOCC", 1003},
+    {"sm_occupancy", nvidia_smi_dmon, "smocc", 3, "%"},
+    {"sm_occupancy", table, "occupancy achievedoccupancy"},
+    {"sm_occupancy", exporter, "gpu_prof_occupancy_percent", 0, "%"},
+    {"tensor_active", dcgm, "DCGM_FI_PROF_PIPE_TENSOR_ACTIVE TENSO", 1004},
+    {"tensor_active", dcgm, "DCGM_FI_PROF_TENSOR_UTIL_RATIO", 1004},
+    {"tensor_active", nvidia_smi_dmon, "mmaact", 5, "%"},
+    {"tensor_active", table, "tensoractivity tensorcoreactive"},
+    {"tensor_active", exporter, "gpu_prof_tensor_active_percent", 0, "%"},
+    {"dram_active", dcgm, "DCGM_FI_PROF_DRAM_ACTIVE DCGM_FI_PROF_DRAM_UTIL_RATIO DRAMA", 1005},
+    {"dram_active", nvidia_smi_dmon, "dram", 10, "%"},
+    {"dram_active", table, "dramactivity"},
+    {"fp64_active", dcgm, "DCGM_FI_PROF_PIPE_FP64_ACTIVE DCGM_FI_PROF_FP64_UTIL_RATIO FP64A", 1006},
+    {"fp64_active", nvidia_smi_dmon, "fp64", 11, "%"},
+    {"fp64_active", table, "fp64activity"},
+    {"fp32_active", dcgm, "DCGM_FI_PROF_PIPE_FP32_ACTIVE DCGM_FI_PROF_FP32_UTIL_RATIO FP32A", 1007},
+    {"fp32_active", nvidia_smi_dmon, "fp32", 12, "%"},
+    {"fp32_active", table, "fp32activity"},
+    {"fp16_active", dcgm, "DCGM_FI_PROF_PIPE_FP16_ACTIVE DCGM_FI_PROF_FP16_UTIL_RATIO FP16A", 1008},
+    {"fp16_active", nvidia_smi_dmon, "fp16", 13, "%"},
+    {"fp16_active", table, "fp16activity"},
+    {"int_active", dcgm, "DCGM_FI_PROF_PIPE_INT_ACTIVE DCGM_FI_PROF_INT_UTIL_RATIO INTAC", 1016},
+    {"int_active", nvidia_smi_dmon, "intutil", 4, "%"},
+    {"int_active", table, "intactivity"},
+    {"pcie_tx_bytes", dcgm, "DCGM_FI_PROF_PCIE_TX_BYTES PCITX pcietx", 1009},
+    {"pcie_tx_bytes", nvidia_smi_dmon, "pcitx", 20, "MiB/s"},
+    {"pcie_tx_bytes", nvidia_smi_dmon, "txpci", 0, "MB/s"},
+    {"pcie_tx_bytes", table, "pcietxthroughput pciewrite txtpt", 0, "kB/s"},
+    {"pcie_rx_bytes", dcgm, "DCGM_FI_PROF_PCIE_RX_BYTES PCIRX pcierx", 1010},
+    {"pcie_rx_bytes", nvidia_smi_dmon, "pcirx", 21, "MiB/s"},
+    {"pcie_rx_bytes", nvidia_smi_dmon, "rxpci", 0, "MB/s"},
+    {"pcie_rx_bytes", table, "pcierxthroughput pcieread rxtpt", 0, "kB/s"},
+    {"nvlink_tx_bytes", dcgm, "DCGM_FI_PROF_NVLINK_TX_BYTES NVLTX nvlinktx", 1011},
+    {"nvlink_tx_bytes", nvidia_smi_dmon, "nvltx", 61, "MiB/s"},
+    {"nvlink_rx_bytes", dcgm, "DCGM_FI_PROF_NVLINK_RX_BYTES NVLRX nvlinkrx", 1012},
+    {"nvlink_rx_bytes", nvidia_smi_dmon, "nvlrx", 60, "MiB/s"},
+    {"gpu_util", nvidia_smi_dmon, "sm"},
+    {"gpu_util", amd_smi_monitor, "gfx gfx_util"},
+    {"gpu_util", dcgm, "DCGM_FI_DEV_GPU_UTIL DCGM_FI_DEV_GPU_UTIL_RATIO GPUTL", 203},
+    {"gpu_util", nvidia_smi, "utilization.gpu"},
+    {"gpu_util", dcgm, "dcgm_gpu_utilization", 203},
+    {"gpu_util", table, "gpuutilisation utilgpu gfxactivity gpuusage gpuuse gpuload gpubusy"},
+    {"gpu_util", table, "utilization utilisation util average%utilizationofallgpuengines"},
+    {"gpu_util", exporter, "gpu_gfx_activity gpu_usage"},
+    {"mem_util", nvidia_smi_dmon, "mem"},
+    {"mem_util", amd_smi_monitor, "mem"},
+    {"mem_util", dcgm, "DCGM_FI_DEV_MEM_COPY_UTIL dcgm_mem_copy_utilization MCUTL", 204},
+    {"mem_util", nvidia_smi, "utilization.memory"},
+    {"mem_util", table, "umcactivity utilmem memorybandwidthutilization memoryutilization"},
+    {"mem_util", table, "memoryutilisation memutilization memoryutil"},
+    {"mem_util", dcgm, "DCGM_FI_DEV_MEMORY_UTIL_RATIO", 0, "ratio"},
+    {"mem_util", exporter, "gpu_umc_activity"},
+    {"sm_clock_mhz", dcgm, "DCGM_FI_DEV_SM_CLOCK dcgm_sm_clock SMCLK", 100},
+    {"sm_clock_mhz", nvidia_smi, "clocks.sm clocks.current.sm"},
+    {"sm_clock_mhz", table, "clocksm smfrequency smfreq clockscurrentgraphics clocksgr"},
+    {"sm_clock_mhz", table, "clocksgraphics graphicsclock gfxclock gfxclk gfx0clk coreclock"},
+    {"sm_clock_mhz", table, "corefrequency corefreq gpuclock gpufrequency gpufreq pclk sclk"},
+    {"sm_clock_mhz", table, "smappclock"},
+    {"sm_clock_mhz", exporter, "gpu_clock", 0, "", Proof::none, "system"},
+    {"mem_clock_mhz", dcgm, "DCGM_FI_DEV_MEM_CLOCK MMCLK dcgm_memory_clock", 101},
+    {"mem_clock_mhz", table, "clockscurrentmemory clocksmem clocksmemory memclk mem0clk mclk"},
+    {"mem_clock_mhz", table, "memoryfrequency memfrequency memfreq"},
+    {"mem_clock_mhz", exporter, "gpu_clock", 0, "", Proof::none, "memory"},
+    {"fb_used_mib", dcgm, "DCGM_FI_DEV_FB_USED dcgm_fb_used FBUSD", 252},
+    {"fb_used_mib", dcgm, "DCGM_FI_DEV_FB_USED_BYTES", 0, "bytes"},
+    {"fb_used_mib", table, "memoryused memused usedmemory usedvram vramused"},
+    {"fb_used_mib", exporter, "gpu_used_vram"},
+    {"gpu_temp_c", dcgm, "DCGM_FI_DEV_GPU_TEMP DCGM_FI_DEV_GPU_TEMP_CELSIUS dcgm_gpu_temp TMPTR",
+     150},
+    {"gpu_temp_c", table, "temperaturegpu gputemperature coretemperature gtemp tempgpu"},
+    {"gpu_temp_c", table, "hotspottemperature junctiontemperature hotspot edgetemperature edge"},
+    {"gpu_temp_c", table, "temperature temp"},
+    {"gpu_temp_c", exporter, "gpu_junction_temperature gpu_edge_temperature"},
+    // DCGM never fills these two; 1009 and 1010 hold the traffic.
+    {"", dcgm, "DCGM_FI_DEV_PCIE_TX_THROUGHPUT DCGM_FI_DEV_PCIE_RX_THROUGHPUT TXTPT RXTPT"},
+    // The share of memory in use, not the time that it is accessed.
+    {"", xpu_smi, "utilization.memory memory_utilization"},
+});
+
+}  // namespace
+
+Scale VendorField::scale() const {
+  return unit.empty() ? Scale() : unit_scale(find_column(column)->unit, unit).value();
+}
+
+std::span<const VendorField> vendor_fields() { return fields; }
+
+const VendorField* find_vendor_field(Dialect dialect, std::string_view column) {
+  const auto* found = std::ranges::find_if(fields, [&](const VendorField& field) {
+    return field.dialect == dialect && field.column == column;
+  });
+  return found == fields.end() ? nullptr : found;
+}
+
+}  // namespace wattbridge
