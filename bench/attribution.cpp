@@ -100,7 +100,7 @@ class Stage {
     }
   }
 
-  sim::Board board_;
+  sim::SimulatedBoard board_;
   Setting setting_;
   std::size_t half_;
   Random random_;

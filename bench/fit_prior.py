@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Fit the built-in prior, and write it as src/model/physical/built_in_lessons.cpp.
+"""Fit the built-in prior, and write it as src/model/physical/built_in_priors.cpp.
 
     bench/fetch.py && bench/fit_prior.py build/wattbridge
 
@@ -26,14 +26,14 @@ HEAD = """\
 
 namespace wattbridge::physical {
 
-std::span<const Lesson> built_in_lessons() {
+std::span<const SourcePrior> built_in_priors() {
   // clang-format off
-  static const std::vector<Lesson> lessons = {
+  static const std::vector<SourcePrior> priors = {
 """
 TAIL = """\
   };
   // clang-format on
-  return lessons;
+  return priors;
 }
 
 }  // namespace wattbridge::physical
@@ -52,12 +52,12 @@ def braced(items: list[str]) -> str:
     return lines.replace("\0", " ")
 
 
-def lesson(name: str, model: Any) -> str:
+def prior(name: str, model: Any) -> str:
     gpu = [json.dumps(model["gpu"]["name"]), *(f"{model['gpu'][key]:g}" for key in DATASHEET)]
-    surprises = [f'{{"{k}", {v:.2f}}}' for k, v in model["physical"]["surprises"].items()]
+    offsets = [f'{{"{k}", {v:.2f}}}' for k, v in model["physical"]["surprises"].items()]
     inputs = [json.dumps(counter["name"]) for counter in model["inputs"]]
     return (
-        f"    // {name}\n    {{{braced(gpu).lstrip()},\n{braced(surprises)},\n{braced(inputs)}}},\n"
+        f"    // {name}\n    {{{braced(gpu).lstrip()},\n{braced(offsets)},\n{braced(inputs)}}},\n"
     )
 
 
@@ -68,16 +68,16 @@ def main() -> None:
     parser.add_argument("binary")
     parser.add_argument("--data", type=Path, default=ROOT / "data" / "measured")
     parser.add_argument(
-        "--output", type=Path, default=ROOT / "src" / "model" / "physical" / "built_in_lessons.cpp"
+        "--output", type=Path, default=ROOT / "src" / "model" / "physical" / "built_in_priors.cpp"
     )
     args = parser.parse_args()
-    lessons = []
+    priors = []
     for family in LICENSED:
         tables = sorted((args.data / family).glob("*.csv"))
         if not tables:
             parser.error(f"{args.data / family} has no tables; run bench/fetch.py first")
-        lessons += [lesson(f"{family}/{t.stem}", train(args.binary, t)) for t in tables]
-    args.output.write_text(HEAD + "".join(lessons) + TAIL)
+        priors += [prior(f"{family}/{t.stem}", train(args.binary, t)) for t in tables]
+    args.output.write_text(HEAD + "".join(priors) + TAIL)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@
 
 #include "model/physical/physical_estimator.hpp"
 #include "model/physical/physical_fit.hpp"
+#include "model/predict_as_given.hpp"
 #include "numeric/folds.hpp"
 #include "numeric/metrics.hpp"
 #include "numeric/random.hpp"
@@ -22,7 +23,7 @@
 namespace {
 
 using namespace wattbridge;
-using physical::Lesson;
+using physical::SourcePrior;
 
 constexpr auto label_counts = std::to_array<std::size_t>({0, 3, 6, 12, 30});
 constexpr std::uint64_t seeds = 5;
@@ -32,7 +33,7 @@ struct Measured {
   std::string family;
   std::string name;
   Samples samples;
-  Lesson lesson;
+  SourcePrior prior;
 };
 
 std::vector<Measured> read_all(const std::filesystem::path& folder) {
@@ -46,7 +47,7 @@ std::vector<Measured> read_all(const std::filesystem::path& folder) {
     const Gpu gpu = load_gpu(path.replace_extension(".json"));
     const auto fitted = physical::fit(make_training_set(samples, gpu, {}), {}).estimator;
     all.push_back({path.parent_path().filename(), path.stem(), std::move(samples),
-                   dynamic_cast<const physical::PhysicalEstimator&>(*fitted).lesson(gpu)});
+                   dynamic_cast<const physical::PhysicalEstimator&>(*fitted).source_prior(gpu)});
   }
   return all;
 }
@@ -55,43 +56,43 @@ bool same_chip(const Gpu& a, const Gpu& b) {
   return a.sm_count == b.sm_count && a.process_nm == b.process_nm;
 }
 
-std::vector<Lesson> lessons_for(std::string_view start, const Measured& target,
-                                std::span<const Measured> all) {
-  std::vector<Lesson> lessons;
+std::vector<SourcePrior> priors_for(std::string_view start, const Measured& target,
+                                    std::span<const Measured> all) {
+  std::vector<SourcePrior> priors;
   if (start == "built-in") {
-    lessons.assign(physical::built_in_lessons().begin(), physical::built_in_lessons().end());
+    priors.assign(physical::built_in_priors().begin(), physical::built_in_priors().end());
   }
   for (const Measured& other : all) {
-    if (start == "family" && other.family == target.family) lessons.push_back(other.lesson);
+    if (start == "family" && other.family == target.family) priors.push_back(other.prior);
   }
-  std::erase_if(lessons, [&](const Lesson& l) { return same_chip(l.gpu, target.lesson.gpu); });
-  return lessons;
+  std::erase_if(priors, [&](const SourcePrior& p) { return same_chip(p.gpu, target.prior.gpu); });
+  return priors;
 }
 
-void score_fold(const Measured& target, std::span<const Lesson> lessons, const Fold& fold,
+void score_fold(const Measured& target, std::span<const SourcePrior> priors, const Fold& fold,
                 std::span<const std::size_t> unlabelled, MetricsAccumulator& metrics) {
   Samples pool = target.samples.select(fold.train);
   const std::span<double> labels = pool.add_numbers(column::power);
   for (const std::size_t row : unlabelled) labels[row] = missing;
-  const TrainingSet set = make_training_set(pool, target.lesson.gpu, {});
-  const Model model({.inputs = set.inputs}, physical::fit(set, lessons).estimator, "unsaved");
+  const TrainingSet set = make_training_set(pool, target.prior.gpu, {});
+  const Model model({.inputs = set.inputs}, physical::fit(set, priors).estimator, "unsaved");
 
   const Samples test = target.samples.select(fold.test);
-  const Predictions guess = model.predict(test);
+  const Predictions guess = predict_as_given(model, test);
   const std::span<const double> watts = test.numbers(column::power);
   for (std::size_t i = 0; i < watts.size(); ++i) {
     metrics.add(watts[i], guess.watts[i], guess.low_w[i], guess.high_w[i]);
   }
 }
 
-Metrics score(const Measured& target, std::span<const Lesson> lessons, std::size_t labels) {
+Metrics score(const Measured& target, std::span<const SourcePrior> priors, std::size_t labels) {
   MetricsAccumulator metrics;
   const Groups programs = group_rows(target.samples);
   for (std::uint64_t seed = 0; seed < seeds; ++seed) {
     Random random(seed);
     for (const Fold& fold : grouped_folds(programs.of_row, fold_count, seed)) {
       const std::vector<std::size_t> order = random.permutation(fold.train.size());
-      score_fold(target, lessons, fold, std::span(order).subspan(std::min(labels, order.size())),
+      score_fold(target, priors, fold, std::span(order).subspan(std::min(labels, order.size())),
                  metrics);
     }
   }
@@ -111,10 +112,10 @@ void print_table(std::string_view start, std::span<const Measured> all) {
   std::vector<Metrics> means(label_counts.size(), {0, 0, 0, 0, 0, 0});
   const double share = 1 / static_cast<double>(all.size());
   for (const Measured& target : all) {
-    const std::vector<Lesson> lessons = lessons_for(start, target, all);
+    const std::vector<SourcePrior> priors = priors_for(start, target, all);
     std::vector<Metrics> row;
     for (std::size_t k = 0; k < label_counts.size(); ++k) {
-      row.push_back(score(target, lessons, label_counts[k]));
+      row.push_back(score(target, priors, label_counts[k]));
       means[k].mape_percent += share * row[k].mape_percent;
       means[k].coverage_percent += share * row[k].coverage_percent;
       means[k].half_width_percent += share * row[k].half_width_percent;

@@ -1,4 +1,4 @@
-#include "fit/groundwork.hpp"
+#include "fit/prepare.hpp"
 #include "model/gated/encoding.hpp"
 #include "wattbridge/fit.hpp"
 #include "wattbridge/schema.hpp"
@@ -6,7 +6,7 @@
 namespace wattbridge {
 
 Encoded encode(const Samples& samples, const Gpu& gpu, const FitOptions& options) {
-  const TrainingSet set = lay_groundwork(samples, gpu, options).set;
+  const TrainingSet set = prepare_training_set(samples, gpu, options);
   const gated::Encoder encoder(set.inputs);
   const auto layout = gated::FeatureLayout::of(encoder.names(), encoder.encode(set.pool));
 

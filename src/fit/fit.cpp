@@ -5,11 +5,9 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
-#include "fit/groundwork.hpp"
 #include "fit/prepare.hpp"
 #include "model/inputs.hpp"
 #include "model/methods.hpp"
-#include "read/gpu_checks.hpp"
 #include "wattbridge/version.hpp"
 
 namespace wattbridge {
@@ -21,13 +19,12 @@ void append(std::vector<std::string>& to, const std::vector<std::string>& more) 
   to.insert(to.end(), more.begin(), more.end());
 }
 
-Fit assemble(std::string command, Method method, Groundwork groundwork, FittedEstimator fitted,
+Fit assemble(std::string command, Method method, TrainingSet set, FittedEstimator fitted,
              const FitOptions& options) {
-  TrainingSet& set = groundwork.set;
   const ModelInfo info{.method = method,
                        .gpu = set.gpu,
                        .inputs = set.inputs,
-                       .preprocessing = groundwork.preprocessing,
+                       .preprocessing = set.preprocessing,
                        .validation = fitted.validation,
                        .origin = {.tool_version = std::string(version()),
                                   .command = std::move(command),
@@ -66,31 +63,17 @@ Method choose_method(std::span<const Model> sources, const FitOptions& options) 
 
 }  // namespace
 
-Groundwork lay_groundwork(const Samples& samples, const Gpu& gpu, const FitOptions& options) {
-  validate(options);
-  validate(gpu);
-  single_part(samples);
-  GpuMismatch mismatch(gpu);
-  mismatch.observe(samples);
-
-  Prepared prepared = prepare_for_fit(samples, options);
-  TrainingSet set = make_training_set(prepared.samples, gpu, options);
-  set.notes.insert(set.notes.begin(), prepared.notes.begin(), prepared.notes.end());
-  append(set.warnings, mismatch.warnings());
-  return {std::move(set), prepared.preprocessing};
-}
-
 Fit train(const Samples& samples, const Gpu& gpu, const FitOptions& options) {
   const Method method = choose_method({}, options);
-  Groundwork groundwork = lay_groundwork(samples, gpu, options);
-  if (const std::size_t labels = groundwork.set.labelled.size(); labels < fewest_labels_to_train) {
+  TrainingSet set = prepare_training_set(samples, gpu, options);
+  if (const std::size_t labels = set.labelled.size(); labels < fewest_labels_to_train) {
     throw Error(
         fmt::format("the samples have {}, and training needs at least {}",
                     labels == 0 ? "no labels" : count_of(labels, "label"), fewest_labels_to_train),
         "A label is a value in the power_w column. With few, use `wattbridge adapt`");
   }
-  FittedEstimator fitted = method_table(method).train(groundwork.set, options);
-  return assemble("train", method, std::move(groundwork), std::move(fitted), options);
+  FittedEstimator fitted = method_table(method).train(set, options);
+  return assemble("train", method, std::move(set), std::move(fitted), options);
 }
 
 Fit adapt(std::span<const Model> sources, const Samples& samples, const Gpu& gpu,
@@ -103,13 +86,13 @@ Fit adapt(std::span<const Model> sources, const Samples& samples, const Gpu& gpu
     throw Error(fmt::format("no source model is of the {} method", method_name(method)),
                 fmt::format("Train the source with --method {}", method_name(method)));
   }
-  Groundwork groundwork = lay_groundwork(samples, gpu, options);
+  TrainingSet set = prepare_training_set(samples, gpu, options);
   if (unsuitable > 0) {
-    groundwork.set.warnings.push_back(
+    set.warnings.push_back(
         fmt::format("left out {} of another method", count_of(unsuitable, "source model")));
   }
-  FittedEstimator fitted = method_table(method).adapt(suitable, groundwork.set, options);
-  return assemble("adapt", method, std::move(groundwork), std::move(fitted), options);
+  FittedEstimator fitted = method_table(method).adapt(suitable, set, options);
+  return assemble("adapt", method, std::move(set), std::move(fitted), options);
 }
 
 Fit adapt(const Model& source, const Samples& samples, const Gpu& gpu, const FitOptions& options) {

@@ -1,12 +1,14 @@
 #include "fit/prepare.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include <fmt/core.h>
 
 #include "core/columns.hpp"
 #include "core/duration.hpp"
 #include "core/text.hpp"
+#include "read/gpu_checks.hpp"
 #include "signal/aligner.hpp"
 #include "signal/sensor_window.hpp"
 #include "signal/windows.hpp"
@@ -34,23 +36,23 @@ std::vector<std::string> counters_to_fit(const Samples& samples, const FitOption
   return names;
 }
 
-void align(Prepared& prepared, const FitOptions& options) {
-  const Preprocessing sensor = estimate_sensor(prepared.samples);
-  prepared.preprocessing = sensor;
+Preprocessing align(Samples& samples, const FitOptions& options, std::vector<std::string>& notes) {
+  const Preprocessing sensor = estimate_sensor(samples);
   if (sensor.window_s + sensor.lag_s > 0) {
-    prepared.notes.push_back(fmt::format("aligned the counters with the power sensor, which {}",
-                                         describe_sensor(sensor)));
+    notes.push_back(fmt::format("aligned the counters with the power sensor, which {}",
+                                describe_sensor(sensor)));
   }
-  Aligner aligner(sensor, counters_to_fit(prepared.samples, options));
-  aligner.align(prepared.samples);
+  Aligner aligner(sensor, counters_to_fit(samples, options));
+  aligner.align(samples);
   if (const std::size_t rows = std::ranges::count(aligner.bridged(), true); rows > 0) {
-    prepared.notes.push_back(fmt::format("in {}, took missing counters from up to {} before",
-                                         count_of(rows, "row"), format_duration(longest_bridge_s)));
+    notes.push_back(fmt::format("in {}, took missing counters from up to {} before",
+                                count_of(rows, "row"), format_duration(longest_bridge_s)));
   }
+  return sensor;
 }
 
 /// Stable windows alone cannot show which counters follow the load and which only echo it, so
-/// each stretch of change leaves two of its rows.
+/// each period of change leaves two of its rows.
 std::vector<Window> thin_out_changes(std::vector<Window> windows) {
   std::vector<Window> kept;
   for (Window& window : windows) {
@@ -64,8 +66,7 @@ std::vector<Window> thin_out_changes(std::vector<Window> windows) {
   return kept;
 }
 
-void reduce_to_windows(Prepared& prepared) {
-  const Samples& samples = prepared.samples;
+void reduce_to_windows(Samples& samples, std::vector<std::string>& notes) {
   std::vector<Window> windows = cut_windows(samples, {.max_s = longest_window_s});
   std::vector<bool> in_window(samples.size(), false);
   for (const Window& window : windows) {
@@ -78,26 +79,41 @@ void reduce_to_windows(Prepared& prepared) {
   if (3 * windows.size() > rows || count_labels(reduced) < fewest_windows) return;
 
   const std::size_t stable = std::ranges::count(windows, true, &Window::stable);
-  prepared.notes.push_back(fmt::format("reduced {} to {} and {} from the changes between them",
-                                       count_of(rows, "row"), count_of(stable, "stable window"),
-                                       count_of(windows.size() - stable, "row")));
+  notes.push_back(fmt::format("reduced {} to {} and {} from the changes between them",
+                              count_of(rows, "row"), count_of(stable, "stable window"),
+                              count_of(windows.size() - stable, "row")));
   std::vector<std::size_t> others;
   for (std::size_t row = 0; row < samples.size(); ++row) {
     if (!in_window[row]) others.push_back(row);
   }
   reduced.append(samples.select(others));
-  prepared.samples = std::move(reduced);
+  samples = std::move(reduced);
 }
 
 }  // namespace
 
-Prepared prepare_for_fit(const Samples& samples, const FitOptions& options) {
-  Prepared prepared = {.samples = samples};
-  if (!samples.has(column::timestamp) && !samples.has(column::elapsed)) return prepared;
-  if (options.align) align(prepared, options);
-  if (options.windows && count_labels(samples) >= fewest_labels_to_reduce)
-    reduce_to_windows(prepared);
-  return prepared;
+TrainingSet prepare_training_set(const Samples& samples, const Gpu& gpu,
+                                 const FitOptions& options) {
+  validate(options);
+  validate(gpu);
+  single_part(samples);
+  GpuMismatch mismatch(gpu);
+  mismatch.observe(samples);
+
+  Samples rows = samples;
+  Preprocessing preprocessing;
+  std::vector<std::string> notes;
+  if (samples.has(column::timestamp) || samples.has(column::elapsed)) {
+    if (options.align) preprocessing = align(rows, options, notes);
+    if (options.windows && count_labels(samples) >= fewest_labels_to_reduce) {
+      reduce_to_windows(rows, notes);
+    }
+  }
+  TrainingSet set = make_training_set(rows, gpu, options);
+  set.preprocessing = preprocessing;
+  set.notes.insert(set.notes.begin(), notes.begin(), notes.end());
+  std::ranges::copy(mismatch.warnings(), std::back_inserter(set.warnings));
+  return set;
 }
 
 }  // namespace wattbridge

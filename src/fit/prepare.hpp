@@ -1,20 +1,11 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "wattbridge/fit_options.hpp"
-#include "wattbridge/samples.hpp"
+#include "model/training_set.hpp"
 
 namespace wattbridge {
 
-/// Samples made ready for a fit, and what prediction must repeat.
-struct Prepared {
-  Samples samples;
-  Preprocessing preprocessing;
-  std::vector<std::string> notes;
-};
-
-Prepared prepare_for_fit(const Samples& samples, const FitOptions& options);
+/// The checks and preparation that `train`, `adapt`, `suggest` and `encode` share. A timed log is
+/// aligned with its power sensor and reduced to windows.
+TrainingSet prepare_training_set(const Samples& samples, const Gpu& gpu, const FitOptions& options);
 
 }  // namespace wattbridge

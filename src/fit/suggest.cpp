@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
-#include "fit/groundwork.hpp"
+#include "fit/prepare.hpp"
 #include "model/inputs.hpp"
 #include "model/physical/design.hpp"
 #include "model/physical/physical.hpp"
@@ -62,7 +62,7 @@ Suggestions suggest(std::span<const Model> sources, const Samples& samples, cons
   std::vector<std::string> notes;
   std::vector<ModelInput> inputs;
   {  // The training set is freed before the design needs its own memory.
-    TrainingSet set = lay_groundwork(samples, gpu, options).set;
+    TrainingSet set = prepare_training_set(samples, gpu, options);
     fitted = physical::adapt(sources, set, options);
     inputs = std::move(set.inputs);
     notes = std::move(set.notes);

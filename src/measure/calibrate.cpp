@@ -50,7 +50,7 @@ Gpu part_of(const nvml::Board& board, const CalibrateOptions& options) {
     throw Error(fmt::format("the catalogue lacks {}", in_quotes(name)),
                 "Edit the output of `wattbridge gpus t4 --json`, and pass it as --gpu");
   }
-  options.campaign.log.note(
+  options.loop.log.note(
       fmt::format("the catalogue lacks {}, so its datasheet is drafted from the driver's figures",
                   in_quotes(name)));
   return *draft;
@@ -78,11 +78,11 @@ std::unique_ptr<Source> source_for(const Device& device, const CalibrateOptions&
   source.devices = {device.uuid};
   source.interval = options.timing.interval();
   std::unique_ptr<Source> opened = open_source(source);
-  options.campaign.log.progress(fmt::format(
-      "calibrating device {}, {}, through {}, for up to {}", device.index, printable(device.name),
-      opened->description(), format_duration(options.time.count())));
+  options.loop.log.progress(fmt::format("calibrating device {}, {}, through {}, for up to {}",
+                                        device.index, printable(device.name), opened->description(),
+                                        format_duration(options.time.count())));
   if (!has_pipe_counters(opened->columns())) {
-    options.campaign.log.warning(
+    options.loop.log.warning(
         "there are no pipe counters, so the model will be rough: see wattbridge doctor");
   }
   return opened;
@@ -103,10 +103,9 @@ Calibration calibrate(const CalibrateOptions& options) {
   const std::vector<nvml::Board> boards = choose_boards(options.source.devices);
   const nvml::Board& board = boards.front();
   const Gpu gpu = part_of(board, options);
-  LiveRigOptions rig{.stress_program = stress_program(options),
-                     .timing = options.timing,
-                     .log = options.campaign.log};
-  const Plan plan = make_plan(ask(rig.stress_program, "--list"), sweep, options.clocks_mhz);
+  LiveRunnerOptions runner{
+      .stress_program = stress_program(options), .timing = options.timing, .log = options.loop.log};
+  const Plan plan = make_plan(ask(runner.stress_program, "--list"), sweep, options.clocks_mhz);
   CalibrationFolder folder(options.folder, gpu, board.device().name);
 
   // SIGPIPE too: Ctrl-C also ends a `tee` that reads our messages.
@@ -115,13 +114,14 @@ Calibration calibrate(const CalibrateOptions& options) {
   for (const unsigned mhz : options.clocks_mhz) clock.set(mhz);  // Fails now if it ever will.
   clock.set(0);
 
-  for (std::size_t i = 1; i < boards.size(); ++i) rig.peers.push_back(boards[i].device().uuid);
-  rig.stop = [&] { return signals.caught() != 0 || Clock::now() - start >= options.time; };
-  rig.set_clock = [&](unsigned mhz) { clock.set(mhz); };
-  const std::unique_ptr<Rig> live = make_live_rig(board, source_for(board.device(), options), rig);
-  const Campaign campaign = run_campaign(plan, *live, folder, gpu, options.campaign);
+  for (std::size_t i = 1; i < boards.size(); ++i) runner.peers.push_back(boards[i].device().uuid);
+  runner.stop = [&] { return signals.caught() != 0 || Clock::now() - start >= options.time; };
+  runner.set_clock = [&](unsigned mhz) { clock.set(mhz); };
+  const std::unique_ptr<LoadRunner> live =
+      make_live_runner(board, source_for(board.device(), options), runner);
+  const LoopResult result = run_calibration_loop(plan, *live, folder, gpu, options.loop);
   clock.set(0);
-  return {campaign.summary, sentence_for(campaign.ending, signals.caught()), folder.model_path(),
+  return {result.summary, sentence_for(result.ending, signals.caught()), folder.model_path(),
           folder.samples_path()};
 }
 

@@ -22,7 +22,7 @@ struct CalibrateOptions {
   std::vector<unsigned> clocks_mhz{};
   Seconds time{600};
   RunTiming timing{};
-  CampaignOptions campaign{};
+  LoopOptions loop{};
 };
 
 struct Calibration {

@@ -19,17 +19,17 @@ using Outcome = Measurement::Outcome;
 constexpr std::size_t fewest_runs = 3;
 constexpr int most_failures_in_a_row = 3;
 
-class Campaigner {
+class CalibrationLoop {
  public:
-  Campaigner(const Plan& plan, Rig& rig, CalibrationFolder& folder, const Gpu& gpu,
-             const CampaignOptions& options)
-      : plan_(plan), rig_(rig), folder_(folder), gpu_(gpu), options_(options) {
+  CalibrationLoop(const Plan& plan, LoadRunner& runner, CalibrationFolder& folder, const Gpu& gpu,
+                  const LoopOptions& options)
+      : plan_(plan), runner_(runner), folder_(folder), gpu_(gpu), options_(options) {
     for (std::size_t row = 0; row < samples().size(); ++row) {
       tried_.emplace(samples().text_at(column::workload, row));
     }
   }
 
-  Campaign run() {
+  LoopResult run() {
     if (!samples().empty()) {
       options_.log.note(fmt::format("going on from the {} in {}", count_of(samples().size(), "run"),
                                     folder_.samples_path()));
@@ -78,9 +78,9 @@ class Campaigner {
     }
   }
 
-  /// False if the rig was stopped first.
+  /// False if the runner was stopped first.
   bool measure(const Run& run, const std::string& remark) {
-    Measurement measurement = rig_.measure(run);
+    Measurement measurement = runner_.measure(run);
     if (measurement.outcome == Outcome::stopped) return false;
     const std::string name = run.name();
     tried_.insert(name);
@@ -142,10 +142,10 @@ class Campaigner {
   }
 
   const Plan& plan_;
-  Rig& rig_;
+  LoadRunner& runner_;
   CalibrationFolder& folder_;
   const Gpu& gpu_;
-  const CampaignOptions& options_;
+  const LoopOptions& options_;
   std::set<std::string> tried_;
   std::optional<Fit> fit_;
   int failures_ = 0;
@@ -153,9 +153,9 @@ class Campaigner {
 
 }  // namespace
 
-Campaign run_campaign(const Plan& plan, Rig& rig, CalibrationFolder& folder, const Gpu& gpu,
-                      const CampaignOptions& options) {
-  return Campaigner(plan, rig, folder, gpu, options).run();
+LoopResult run_calibration_loop(const Plan& plan, LoadRunner& runner, CalibrationFolder& folder,
+                                const Gpu& gpu, const LoopOptions& options) {
+  return CalibrationLoop(plan, runner, folder, gpu, options).run();
 }
 
 }  // namespace wattbridge

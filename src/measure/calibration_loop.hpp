@@ -20,7 +20,7 @@ struct CalibrationLog {
   Sink warning = [](const std::string&) {};
 };
 
-struct CampaignOptions {
+struct LoopOptions {
   /// Stop once the survey is done and the cross-validated error is no more than this.
   std::optional<double> error_percent{};
   std::uint64_t seed = 0;
@@ -29,14 +29,14 @@ struct CampaignOptions {
 
 enum class Ending { stopped, accurate, exhausted };
 
-struct Campaign {
+struct LoopResult {
   Ending ending;
   FitSummary summary;
 };
 
 /// Measures the survey, then the candidates that teach the model most, skipping what `folder`
-/// already has, until the rig is stopped. However it ends, `folder` has the best model so far.
-Campaign run_campaign(const Plan& plan, Rig& rig, CalibrationFolder& folder, const Gpu& gpu,
-                      const CampaignOptions& options);
+/// already has, until the runner is stopped. However it ends, `folder` has the best model so far.
+LoopResult run_calibration_loop(const Plan& plan, LoadRunner& runner, CalibrationFolder& folder,
+                                const Gpu& gpu, const LoopOptions& options);
 
 }  // namespace wattbridge

@@ -12,8 +12,8 @@ namespace wattbridge {
 /// parts ran alone. A run with a part that has no such row is missing throughout.
 Samples forecast(const std::vector<Run>& runs, const Samples& measured);
 
-/// The index of the run that would remove the most of `model`'s doubt about all of them, if any can
-/// be forecast. The single most doubtful run is often an oddity that says little of the rest.
+/// The index of the run that would remove the most of `model`'s variance over all of them, if any
+/// can be forecast. The single most uncertain run is often an oddity that says little of the rest.
 std::optional<std::size_t> most_informative(const std::vector<Run>& runs, const Samples& measured,
                                             const Model& model);
 

@@ -38,9 +38,9 @@ bool profiling_is_stuck(const Samples& row) {
   return row.number_at("gpu_util", 0) >= 90 && row.number_at("sm_active", 0) == 0 && !copying;
 }
 
-class LiveRig : public Rig {
+class LiveRunner : public LoadRunner {
  public:
-  LiveRig(nvml::Board board, std::unique_ptr<Source> source, LiveRigOptions options)
+  LiveRunner(nvml::Board board, std::unique_ptr<Source> source, LiveRunnerOptions options)
       : board_(std::move(board)),
         options_(std::move(options)),
         reader_(std::move(source), {.interval = options_.timing.interval(),
@@ -166,7 +166,7 @@ class LiveRig : public Rig {
   }
 
   nvml::Board board_;
-  LiveRigOptions options_;
+  LiveRunnerOptions options_;
   std::optional<Load> load_;
   LiveReader reader_;
   std::set<std::string> said_;
@@ -174,9 +174,9 @@ class LiveRig : public Rig {
 
 }  // namespace
 
-std::unique_ptr<Rig> make_live_rig(nvml::Board board, std::unique_ptr<Source> source,
-                                   LiveRigOptions options) {
-  return std::make_unique<LiveRig>(std::move(board), std::move(source), std::move(options));
+std::unique_ptr<LoadRunner> make_live_runner(nvml::Board board, std::unique_ptr<Source> source,
+                                             LiveRunnerOptions options) {
+  return std::make_unique<LiveRunner>(std::move(board), std::move(source), std::move(options));
 }
 
 }  // namespace wattbridge

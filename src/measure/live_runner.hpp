@@ -22,7 +22,7 @@ struct RunTiming {
   Seconds interval() const { return std::clamp(hold / 6, Seconds(0.02), Seconds(0.25)); }
 };
 
-struct LiveRigOptions {
+struct LiveRunnerOptions {
   std::string stress_program;
   /// The UUIDs of other devices that the NVLink run may copy to.
   std::vector<std::string> peers{};
@@ -35,7 +35,7 @@ struct LiveRigOptions {
 };
 
 /// Runs loads on `board` and measures them through `source`, which reads that board alone.
-std::unique_ptr<Rig> make_live_rig(nvml::Board board, std::unique_ptr<Source> source,
-                                   LiveRigOptions options);
+std::unique_ptr<LoadRunner> make_live_runner(nvml::Board board, std::unique_ptr<Source> source,
+                                             LiveRunnerOptions options);
 
 }  // namespace wattbridge

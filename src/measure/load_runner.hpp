@@ -16,9 +16,9 @@ struct Measurement {
 };
 
 /// Something that can put a load on a GPU and measure it.
-class Rig {
+class LoadRunner {
  public:
-  virtual ~Rig() = default;
+  virtual ~LoadRunner() = default;
 
   /// Throws if nothing more can be measured.
   virtual Measurement measure(const Run& run) = 0;

@@ -1,6 +1,7 @@
 #include "wattbridge/explain.hpp"
 
 #include "model/physical/physical_estimator.hpp"
+#include "model/predict_as_given.hpp"
 
 namespace wattbridge {
 
@@ -8,7 +9,7 @@ Breakdown explain(const Model& model, const Samples& samples) {
   const std::vector<physical::Parts> parts =
       physical::estimator_of(model, "say where the watts go")
           .explain(model.input_columns(samples), samples.size());
-  const std::vector<double> watts = model.predict(samples).watts;
+  const std::vector<double> watts = predict_as_given(model, samples).watts;
   const auto column = [&](physical::Part part) {
     std::vector<double> values(parts.size(), missing);
     for (std::size_t row = 0; row < values.size(); ++row) {

@@ -10,6 +10,7 @@
 #include "model/estimator.hpp"
 #include "model/inputs.hpp"
 #include "model/model_json.hpp"
+#include "model/predict_as_given.hpp"
 #include "model/row_flags.hpp"
 
 namespace wattbridge {
@@ -127,16 +128,20 @@ void Model::predict(InputColumns inputs, const PredictionBuffers& out) const {
   }
 }
 
-Predictions Model::predict(const Samples& samples) const {
+Predictions predict_as_given(const Model& model, const Samples& samples) {
   Predictions predictions;
   const PredictionBuffers out = predictions.buffers(samples.size());
-  predict_on_all_cores(*this, input_columns(samples), out);
+  predict_on_all_cores(model, model.input_columns(samples), out);
   if (const TextColumn* slices = samples.text(column::slice)) {
     for (std::size_t row = 0; row < samples.size(); ++row) {
       if (slices->codes()[row] != 0) blank_row(out, row, flag::slice);
     }
   }
   return predictions;
+}
+
+Predictions Model::predict(const Samples& samples) const {
+  return predict_as_given(*this, samples);
 }
 
 std::vector<std::span<const double>> Model::input_columns(const Samples& samples) const {

@@ -20,6 +20,8 @@ struct TrainingSet {
   Samples labelled;
   /// What validation holds out together, for each row of `labelled`.
   Groups groups;
+  /// What was done to the rows that prediction must repeat.
+  Preprocessing preprocessing;
   std::vector<std::string> notes;
   std::vector<std::string> warnings;
 

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/columns.hpp"
+#include "model/predict_as_given.hpp"
 #include "wattbridge/error.hpp"
 
 namespace wattbridge {
@@ -120,7 +121,7 @@ std::vector<double> highest_clocks(const Model& model, const Samples& samples, d
   std::vector<double> trial(samples.size(), top);
   for (bool open = true; open;) {
     open = false;
-    const std::vector<double> watts = model.predict(at_clocks(samples, trial)).watts;
+    const std::vector<double> watts = predict_as_given(model, at_clocks(samples, trial)).watts;
     for (std::size_t row = 0; row < watts.size(); ++row) {
       if (is_missing(watts[row])) low[row] = missing;
       if (!(high[row] - low[row] > 1)) continue;

@@ -39,18 +39,18 @@ Counters on_board(Counters counters, const Tenant& tenant) {
 
 }  // namespace
 
-Board::Board(Gpu gpu)
+SimulatedBoard::SimulatedBoard(Gpu gpu)
     : gpu_(std::move(gpu)),
       silicon_(gpu_),
       clocks_mhz_(supported_clocks(gpu_)),
       memory_clock_mhz_(std::round(500 + 0.45 * gpu_.bandwidth_gbs)) {}
 
-BoardState Board::run(const Kernel& kernel, const Settings& settings) const {
+BoardState SimulatedBoard::run(const Kernel& kernel, const Settings& settings) const {
   const Tenant whole{kernel};
   return run(std::span(&whole, 1), settings);
 }
 
-BoardState Board::run(std::span<const Tenant> tenants, const Settings& settings) const {
+BoardState SimulatedBoard::run(std::span<const Tenant> tenants, const Settings& settings) const {
   const double limit_w = settings.power_limit_w.value_or(gpu_.tdp_w);
   const auto above = std::upper_bound(clocks_mhz_.begin() + 1, clocks_mhz_.end(),
                                       settings.clock_mhz.value_or(clocks_mhz_.back()));
@@ -67,7 +67,7 @@ BoardState Board::run(std::span<const Tenant> tenants, const Settings& settings)
   return state;
 }
 
-BoardState Board::at_clock(std::span<const Tenant> tenants, double clock_mhz) const {
+BoardState SimulatedBoard::at_clock(std::span<const Tenant> tenants, double clock_mhz) const {
   const double clock_share = clock_mhz / clocks_mhz_.back();
   BoardState state;
   double switching_w = 0;

@@ -43,14 +43,13 @@ struct BoardState {
 };
 
 /// A simulated board of any part. It is immutable, and the same for the same part.
-class Board {
+class SimulatedBoard {
  public:
-  explicit Board(Gpu gpu);
+  explicit SimulatedBoard(Gpu gpu);
 
   const Gpu& gpu() const { return gpu_; }
   /// The SM clocks that it supports, from the lowest to the top, 15 MHz apart.
   std::span<const double> clocks_mhz() const { return clocks_mhz_; }
-  double memory_clock_mhz() const { return memory_clock_mhz_; }
 
   /// The clock steps down until the board is within its power limit or at the lowest clock.
   BoardState run(const Kernel& kernel, const Settings& settings = {}) const;

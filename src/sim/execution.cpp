@@ -20,9 +20,9 @@ Counters execute(const Kernel& kernel, double clock_share) {
   Counters counters;
   if (core <= 0 && outside <= 0) return counters;
 
-  const double stretch = overlapped(core / clock_share, outside) / overlapped(core, outside);
+  const double slowdown = overlapped(core / clock_share, outside) / overlapped(core, outside);
   const double time =
-      std::max({stretch, core / clock_share / best_efficiency, outside / best_efficiency});
+      std::max({slowdown, core / clock_share / best_efficiency, outside / best_efficiency});
   const double per_second = kernel.duty * kernel.sm_share / time;
   const double per_cycle = per_second / clock_share;
   const bool copy_only = core <= 0 && kernel.dram <= 0;

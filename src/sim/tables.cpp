@@ -51,7 +51,7 @@ void write_window(Samples& table, std::size_t row, std::string_view workload, Bo
 }  // namespace
 
 Samples sweep_table(const Gpu& gpu, std::size_t rows, std::uint64_t seed) {
-  const Board board(gpu);
+  const SimulatedBoard board(gpu);
   const auto clocks = board.clocks_mhz();
   Random random = random_for(gpu, seed);
   Samples table = empty_table(gpu, rows);
@@ -69,7 +69,7 @@ Samples sweep_table(const Gpu& gpu, std::size_t rows, std::uint64_t seed) {
 }
 
 Samples stress_table(const Gpu& gpu, std::uint64_t seed) {
-  const Board board(gpu);
+  const SimulatedBoard board(gpu);
   Random random = random_for(gpu, seed);
   const auto shares = {1.0, 1.0, 0.85, 0.7, 0.5};
   Samples table = empty_table(gpu, stress_kernels().size() * shares.size());
@@ -85,7 +85,7 @@ Samples stress_table(const Gpu& gpu, std::uint64_t seed) {
 }
 
 Samples log_table(const Gpu& gpu, const LogOptions& options) {
-  const Board board(gpu);
+  const SimulatedBoard board(gpu);
   Random random = random_for(gpu, options.seed);
   const auto rows = static_cast<std::size_t>(options.duration_s / options.interval_s);
   Samples table = empty_table(gpu, rows);

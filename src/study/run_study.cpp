@@ -33,21 +33,22 @@ std::vector<Holdout> hold_out(const Roster& roster, Split split, const StudyOpti
   return holdouts;
 }
 
-/// Cuts every table. The labels of the test sets go to `results`, and the rest to the sites.
-std::vector<Site> make_sites(const Roster& roster, Split split, StudyResults& results) {
+/// Cuts every table. The labels of the test sets go to `results`, and the rest to the GPUs.
+std::vector<StudyGpu> make_study_gpus(const Roster& roster, Split split, StudyResults& results) {
   const std::vector<Holdout> holdouts = hold_out(roster, split, results.options);
   SplitResults& added = results.splits.emplace_back(SplitResults{.split = split});
-  std::vector<Site> sites;
+  std::vector<StudyGpu> gpus;
   for (std::size_t i = 0; i < holdouts.size(); ++i) {
     added.test_sets.push_back(make_test_set(roster.usable[i], holdouts[i]));
-    sites.push_back(make_site(results.platforms[i], roster.given[i]->calibration_peaks,
-                              roster.usable[i], holdouts[i], results.options));
+    gpus.push_back(make_study_gpu(results.platforms[i], roster.given[i]->calibration_peaks,
+                                  roster.usable[i], holdouts[i], results.options));
     for (std::size_t other = 0; other < holdouts.size(); ++other) {
-      const bool kin = other == 0 || same_family(results.platforms[i], results.platforms[other]);
-      if (other != i && kin) sites.back().kindred.push_back(other);
+      const bool related =
+          other == 0 || same_family(results.platforms[i], results.platforms[other]);
+      if (other != i && related) gpus.back().same_family.push_back(other);
     }
   }
-  return sites;
+  return gpus;
 }
 
 std::vector<Condition> table_conditions(bool ablations) {
@@ -106,14 +107,14 @@ Outcome score(Predictions predictions, const TestSet& test, bool keep) {
   return {metrics.result(), keep ? std::move(predictions.watts) : std::vector<double>()};
 }
 
-std::vector<Outcome> run(const Job& job, Arena& arena, const StudyResults& results) {
+std::vector<Outcome> run(const Job& job, SharedFits& fits, const StudyResults& results) {
   const TestSet& test = results.splits[job.split].test_sets[job.platform];
   std::optional<Trial> trial;
   std::vector<Outcome> outcomes;
   for (const Condition condition : job.conditions) {
     const bool keep = job.budget == results.table_budget() && condition <= Condition::oracle;
     try {
-      if (!trial) trial.emplace(arena, job.platform, job.budget, job.repeat);
+      if (!trial) trial.emplace(fits, job.platform, job.budget, job.repeat);
       outcomes.push_back(score(trial->predict(condition), test, keep));
     } catch (const Gap& gap) {
       outcomes.push_back({.gap = gap.what()});
@@ -171,9 +172,9 @@ Study run_study(std::span<const Platform> sources, std::span<const Platform> tar
   validate(options);
   auto results = std::make_shared<StudyResults>(StudyResults{.options = for_the_record(options)});
   const Roster roster = enrol(sources, targets, *results);
-  std::deque<Arena> arenas;
+  std::deque<SharedFits> fits_by_split;
   for (const Split split : options.splits) {
-    arenas.emplace_back(make_sites(roster, split, *results), options);
+    fits_by_split.emplace_back(make_study_gpus(roster, split, *results), options);
   }
   warn_of_small_test_sets(*results);
 
@@ -184,7 +185,7 @@ Study run_study(std::span<const Platform> sources, std::span<const Platform> tar
   std::size_t done = 0;
   for (const Job& job : jobs) fits += job.conditions.size();
   run_in_parallel(jobs.size(), options.threads, [&](std::size_t i) {
-    outcomes[i] = run(jobs[i], arenas[jobs[i].split], *results);
+    outcomes[i] = run(jobs[i], fits_by_split[jobs[i].split], *results);
     const std::lock_guard lock(progress_mutex);
     done += outcomes[i].size();
     if (options.progress) options.progress("Fitting", done, fits);

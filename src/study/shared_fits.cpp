@@ -36,35 +36,35 @@ void append(Examples& all, const Examples& more) {
 
 }  // namespace
 
-const Site& Arena::site(std::size_t index) const {
-  if (!sites_[index].gap.empty()) throw Gap(sites_[index].gap);
-  return sites_[index];
+const StudyGpu& SharedFits::gpu(std::size_t index) const {
+  if (!gpus_[index].gap.empty()) throw Gap(gpus_[index].gap);
+  return gpus_[index];
 }
 
-std::vector<std::size_t> Arena::usable_kindred(std::size_t index) const {
-  std::vector<std::size_t> kindred = site(index).kindred;
-  std::erase_if(kindred,
-                [&](std::size_t other) { return other != 0 && !sites_[other].gap.empty(); });
-  if (kindred.size() < 2) throw Gap("This needs a third GPU of the same family.");
-  return kindred;
+std::vector<std::size_t> SharedFits::usable_same_family(std::size_t index) const {
+  std::vector<std::size_t> same_family = gpu(index).same_family;
+  std::erase_if(same_family,
+                [&](std::size_t other) { return other != 0 && !gpus_[other].gap.empty(); });
+  if (same_family.size() < 2) throw Gap("This needs a third GPU of the same family.");
+  return same_family;
 }
 
-std::uint64_t Arena::seed(std::size_t repeat) const {
+std::uint64_t SharedFits::seed(std::size_t repeat) const {
   // Small enough for regressors that take a 32-bit seed.
   return Random(options_.seed, repeat + 1).next() >> 33U;
 }
 
-const Base& Arena::base(BaseRecipe recipe, std::size_t repeat) {
+const Base& SharedFits::base(BaseRecipe recipe, std::size_t repeat) {
   // One GPU's descriptors are constants, which trees never split on: those fits are all the same.
-  if (!options_.base && !recipe.mlp && recipe.sites.size() == 1) {
+  if (!options_.base && !recipe.mlp && recipe.gpus.size() == 1) {
     recipe.descriptors = all_descriptors;
   }
   return bases_.get({recipe, repeat}, [&] { return fit(recipe, repeat); });
 }
 
-const Model& Arena::physical_model(std::size_t index) {
+const Model& SharedFits::physical_model(std::size_t index) {
   return physical_models_.get(index, [&] {
-    const TrainingSet& training = site(index).training;
+    const TrainingSet& training = gpu(index).training;
     try {
       return train(training.pool, training.gpu,
                    {.method = Method::physical,
@@ -72,21 +72,21 @@ const Model& Arena::physical_model(std::size_t index) {
                     .extra_counters = options_.extra_counters})
           .model;
     } catch (const Error& error) {
-      throw Gap(fmt::format("No model of {}: {}.", site(index).name, error.cause()));
+      throw Gap(fmt::format("No model of {}: {}.", gpu(index).name, error.cause()));
     }
   });
 }
 
-Base Arena::base_on(std::size_t index, const Samples& labelled, std::size_t repeat) const {
-  Base base = unfitted({.sites = {index}});
+Base SharedFits::base_on(std::size_t index, const Samples& labelled, std::size_t repeat) const {
+  Base base = unfitted({.gpus = {index}});
   base.learned = learn_base(examples(base, index, labelled), options_, seed(repeat));
   return base;
 }
 
-Matrix Arena::features(const Base& base, std::size_t index, const Samples& rows) const {
-  const TrainingSet& training = site(index).training;
+Matrix SharedFits::features(const Base& base, std::size_t index, const Samples& rows) const {
+  const TrainingSet& training = gpu(index).training;
   const Matrix all = base.layout.features(
-      encode_at(site(index), sites_[0], base.recipe.encoding, rows),
+      encode_at(gpu(index), gpus_[0], base.recipe.encoding, rows),
       base.layout.positions_in(names_of(training.inputs)), descriptors(training.gpu));
   const std::vector<std::size_t> kept = kept_columns(base);
   Matrix some(all.rows(), kept.size());
@@ -96,27 +96,27 @@ Matrix Arena::features(const Base& base, std::size_t index, const Samples& rows)
   return some;
 }
 
-Base Arena::unfitted(const BaseRecipe& recipe) const {
-  const Site& first = site(recipe.sites.front());
+Base SharedFits::unfitted(const BaseRecipe& recipe) const {
+  const StudyGpu& first = gpu(recipe.gpus.front());
   return {recipe, gated::FeatureLayout::of(
                       names_of(first.training.inputs),
-                      encode_at(first, sites_[0], recipe.encoding, first.training.pool))};
+                      encode_at(first, gpus_[0], recipe.encoding, first.training.pool))};
 }
 
-Examples Arena::examples(const Base& base, std::size_t index, const Samples& labelled) const {
+Examples SharedFits::examples(const Base& base, std::size_t index, const Samples& labelled) const {
   const std::span<const double> watts = labelled.numbers(column::power);
   return {features(base, index, labelled),
           {watts.begin(), watts.end()},
           take(base.layout.feature_names(), kept_columns(base))};
 }
 
-Base Arena::fit(const BaseRecipe& recipe, std::size_t repeat) const {
+Base SharedFits::fit(const BaseRecipe& recipe, std::size_t repeat) const {
   Base base = unfitted(recipe);
   const std::size_t rows_each =
-      1 + site(recipe.sites.front()).training.labelled.size() / recipe.sites.size();
+      1 + gpu(recipe.gpus.front()).training.labelled.size() / recipe.gpus.size();
   Examples all;
-  for (const std::size_t index : recipe.sites) {
-    const Samples& labelled = site(index).training.labelled;
+  for (const std::size_t index : recipe.gpus) {
+    const Samples& labelled = gpu(index).training.labelled;
     std::vector<std::size_t> rows = Random(seed(repeat), index).permutation(labelled.size());
     rows.resize(std::min(rows.size(), rows_each));
     std::ranges::sort(rows);

@@ -17,7 +17,7 @@ inline constexpr DescriptorSet all_descriptors = (1U << descriptor_count) - 1;
 
 /// How a base regressor is fitted.
 struct BaseRecipe {
-  std::vector<std::size_t> sites{0};  ///< Whose pools. The first sets the counters.
+  std::vector<std::size_t> gpus{0};  ///< Whose pools. The first sets the counters.
   Encoding encoding = Encoding::pool_peaks;
   DescriptorSet descriptors = all_descriptors;
   bool mlp = false;
@@ -31,27 +31,27 @@ struct Base {
   Learned learned;
 };
 
-/// The sites under one split, and the models of their whole pools, which trials share. Site 0 is
-/// the source. Any thread may call it, and it throws `Gap` for a site with no pool.
-class Arena {
+/// The GPUs under one split, and the models of their whole pools, which trials share. GPU 0 is
+/// the source. Any thread may call it, and it throws `Gap` for a GPU with no pool.
+class SharedFits {
  public:
-  Arena(std::vector<Site> sites, const StudyOptions& options)
-      : sites_(std::move(sites)), options_(options) {}
+  SharedFits(std::vector<StudyGpu> gpus, const StudyOptions& options)
+      : gpus_(std::move(gpus)), options_(options) {}
 
   const StudyOptions& options() const { return options_; }
-  const Site& site(std::size_t index) const;
-  std::vector<std::size_t> usable_kindred(std::size_t index) const;
+  const StudyGpu& gpu(std::size_t index) const;
+  std::vector<std::size_t> usable_same_family(std::size_t index) const;
 
   /// A seed for everything random in one repeat.
   std::uint64_t seed(std::size_t repeat) const;
 
   const Base& base(BaseRecipe recipe, std::size_t repeat);
-  /// The default method's model of a site's pool. It is the same in every repeat.
+  /// The default method's model of a GPU's pool. It is the same in every repeat.
   const Model& physical_model(std::size_t index);
 
-  /// A base that is fitted on these rows of one site alone.
+  /// A base that is fitted on these rows of one GPU alone.
   Base base_on(std::size_t index, const Samples& labelled, std::size_t repeat) const;
-  /// What `base` reads for some rows of a site.
+  /// What `base` reads for some rows of a GPU.
   Matrix features(const Base& base, std::size_t index, const Samples& rows) const;
 
  private:
@@ -59,7 +59,7 @@ class Arena {
   Examples examples(const Base& base, std::size_t index, const Samples& labelled) const;
   Base fit(const BaseRecipe& recipe, std::size_t repeat) const;
 
-  std::vector<Site> sites_;
+  std::vector<StudyGpu> gpus_;
   const StudyOptions& options_;
   Memo<std::pair<BaseRecipe, std::size_t>, Base> bases_;
   Memo<std::size_t, Model> physical_models_;

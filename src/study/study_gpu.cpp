@@ -21,8 +21,8 @@ Samples counters_only(const Samples& samples, std::span<const ModelInput> inputs
   return counters;
 }
 
-Matrix raw_counters(const Site& site, const Site& source, const Samples& rows) {
-  const std::vector<ModelInput>& inputs = site.training.inputs;
+Matrix raw_counters(const StudyGpu& gpu, const StudyGpu& source, const Samples& rows) {
+  const std::vector<ModelInput>& inputs = gpu.training.inputs;
   Matrix raw(rows.size(), inputs.size());
   for (std::size_t k = 0; k < inputs.size(); ++k) {
     const auto shared =
@@ -36,13 +36,14 @@ Matrix raw_counters(const Site& site, const Site& source, const Samples& rows) {
 
 }  // namespace
 
-Site make_site(const PlatformInfo& platform, const Peaks& calibration, const Samples& usable,
-               const Holdout& holdout, const StudyOptions& options) {
-  Site site{.name = platform.name};
+StudyGpu make_study_gpu(const PlatformInfo& platform, const Peaks& calibration,
+                        const Samples& usable, const Holdout& holdout,
+                        const StudyOptions& options) {
+  StudyGpu gpu{.name = platform.name};
   if (holdout.test.empty() || holdout.test_units == holdout.units) {
-    site.gap = fmt::format("{} cannot be cut into a pool and a test set: it has labels for {}.",
-                           platform.name, count_of(holdout.units, holdout.unit));
-    return site;
+    gpu.gap = fmt::format("{} cannot be cut into a pool and a test set: it has labels for {}.",
+                          platform.name, count_of(holdout.units, holdout.unit));
+    return gpu;
   }
   Samples pool = usable.select(holdout.pool);
   // With rows taken out a log has no neighbours to align over, so every method takes rows as is.
@@ -50,17 +51,17 @@ Site make_site(const PlatformInfo& platform, const Peaks& calibration, const Sam
   pool.remove(column::elapsed);
   FitOptions fit{.extra_counters = options.extra_counters};
   try {
-    site.training = make_training_set(pool, platform.gpu, fit);
+    gpu.training = make_training_set(pool, platform.gpu, fit);
   } catch (const Error& error) {
-    site.gap = fmt::format("{} has no usable pool: {}.", platform.name, error.cause());
-    return site;
+    gpu.gap = fmt::format("{} has no usable pool: {}.", platform.name, error.cause());
+    return gpu;
   }
   if (!calibration.empty()) {
     fit.peaks = calibration;
-    site.calibrated_inputs = make_training_set(pool, platform.gpu, fit).inputs;
+    gpu.calibrated_inputs = make_training_set(pool, platform.gpu, fit).inputs;
   }
-  site.test = counters_only(usable.select(holdout.test), site.training.inputs);
-  return site;
+  gpu.test = counters_only(usable.select(holdout.test), gpu.training.inputs);
+  return gpu;
 }
 
 TestSet make_test_set(const Samples& usable, const Holdout& holdout) {
@@ -72,13 +73,14 @@ TestSet make_test_set(const Samples& usable, const Holdout& holdout) {
           .group_of_row = take(group_names(usable), holdout.test)};
 }
 
-Matrix encode_at(const Site& site, const Site& source, Encoding encoding, const Samples& rows) {
-  if (encoding == Encoding::raw) return raw_counters(site, source, rows);
-  if (encoding == Encoding::pool_peaks) return gated::Encoder(site.training.inputs).encode(rows);
-  if (site.calibrated_inputs.empty()) {
+Matrix encode_at(const StudyGpu& gpu, const StudyGpu& source, Encoding encoding,
+                 const Samples& rows) {
+  if (encoding == Encoding::raw) return raw_counters(gpu, source, rows);
+  if (encoding == Encoding::pool_peaks) return gated::Encoder(gpu.training.inputs).encode(rows);
+  if (gpu.calibrated_inputs.empty()) {
     throw Gap("This needs a calibration run of both the source and the target.");
   }
-  return gated::Encoder(site.calibrated_inputs).encode(rows);
+  return gated::Encoder(gpu.calibrated_inputs).encode(rows);
 }
 
 }  // namespace wattbridge

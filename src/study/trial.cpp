@@ -8,6 +8,7 @@
 #include "model/gated/error_model.hpp"
 #include "model/gated/head.hpp"
 #include "model/inputs.hpp"
+#include "model/predict_as_given.hpp"
 #include "model/row_flags.hpp"
 #include "wattbridge/error.hpp"
 #include "wattbridge/fit.hpp"
@@ -43,18 +44,15 @@ std::size_t ungated_channels(std::size_t inputs, const gated::HeadOptions& head)
 /// The floor and the interval that `adapt` gives a gated model.
 Predictions with_interval(std::vector<double> watts, std::vector<double> held_out,
                           const TrainingSet& draw, const Samples& test) {
-  const double floor_w = gated::prediction_floor_w(draw.watts(), draw.gpu);
+  const double floor_w = gated::prediction_floor_w(draw);
   for (double& value : watts) value = std::max(value, floor_w);
-  for (double& value : held_out) value = std::max(value, floor_w);
   Predictions predictions{.watts = std::move(watts)};
   if (held_out.empty()) return predictions;
 
-  auto error = gated::ErrorModel::from_held_out(draw.watts(), held_out, draw.groups);
-  error.missing_sd.resize(draw.inputs.size(), 0);
   const PredictionBuffers out = predictions.buffers(test.size());
   const auto columns = columns_of(draw.inputs, test);
   RowFlagger(draw.inputs).flag_rows(columns, out.flags);
-  error.apply(draw.inputs, columns, out);
+  gated::ErrorModel::from_held_out(draw, held_out).apply(draw.inputs, columns, out);
   return predictions;
 }
 
@@ -66,22 +64,22 @@ DescriptorSet without(Condition one_descriptor) {
 
 }  // namespace
 
-Trial::Trial(Arena& arena, std::size_t site, Budget budget, std::size_t repeat)
-    : arena_(arena), index_(site), site_(arena.site(site)), budget_(budget), repeat_(repeat) {}
+Trial::Trial(SharedFits& fits, std::size_t gpu, Budget budget, std::size_t repeat)
+    : fits_(fits), index_(gpu), gpu_(fits.gpu(gpu)), budget_(budget), repeat_(repeat) {}
 
 Predictions Trial::predict(Condition condition) {
   using enum Condition;
   switch (condition) {
     case naive_few:
-      return base_alone(arena_.base_on(index_, draw().labelled, repeat_));
+      return base_alone(fits_.base_on(index_, draw().labelled, repeat_));
     case direct_transfer:
-      return base_alone(arena_.base({}, repeat_));
+      return base_alone(fits_.base({}, repeat_));
     case gated:
       return with_head({});
     case physical:
       return adapted_physical(std::vector<std::size_t>{0});
     case oracle:
-      return base_alone(arena_.base({.sites = {index_}}, repeat_));
+      return base_alone(fits_.base({.gpus = {index_}}, repeat_));
     case no_descriptors:
       return with_head({.base = {.descriptors = 0}});
     case no_sm_count:
@@ -103,59 +101,59 @@ Predictions Trial::predict(Condition condition) {
     case scaled_base:
       return with_head({.scale_base = true});
     case several_sources:
-      return with_head({.base = {.sites = arena_.usable_kindred(index_)}});
+      return with_head({.base = {.gpus = fits_.usable_same_family(index_)}});
     case several_sources_no_descriptors:
-      return with_head({.base = {.sites = arena_.usable_kindred(index_), .descriptors = 0}});
+      return with_head({.base = {.gpus = fits_.usable_same_family(index_), .descriptors = 0}});
     case physical_several_sources:
-      return adapted_physical(arena_.usable_kindred(index_));
+      return adapted_physical(fits_.usable_same_family(index_));
   }
   return {};
 }
 
 const TrainingSet& Trial::draw() {
   if (draw_) return *draw_;
-  const std::size_t available = site_.training.labelled.size();
+  const std::size_t available = gpu_.training.labelled.size();
   const std::size_t labels = budget_.labels(available);
   if (labels > available) {
-    throw Gap(fmt::format("The pool of {} has only {}.", site_.name, count_of(available, "label")));
+    throw Gap(fmt::format("The pool of {} has only {}.", gpu_.name, count_of(available, "label")));
   }
   if (labels < fewest_labels) {
     throw Gap(fmt::format("This share of the pool of {} is under the {} labels that a fit needs.",
-                          site_.name, fewest_labels));
+                          gpu_.name, fewest_labels));
   }
   return draw_.emplace(
-      make_training_set(keep_labels(site_.training.pool, labels, arena_.seed(repeat_)),
-                        site_.training.gpu, {.extra_counters = arena_.options().extra_counters}));
+      make_training_set(keep_labels(gpu_.training.pool, labels, fits_.seed(repeat_)),
+                        gpu_.training.gpu, {.extra_counters = fits_.options().extra_counters}));
 }
 
 std::vector<double> Trial::base_watts(const Base& base, const Samples& rows) const {
-  return base.learned(arena_.features(base, index_, rows));
+  return base.learned(fits_.features(base, index_, rows));
 }
 
 Predictions Trial::base_alone(const Base& base) const {
-  return {.watts = base_watts(base, site_.test)};
+  return {.watts = base_watts(base, gpu_.test)};
 }
 
 Predictions Trial::fine_tuned() {
-  if (arena_.options().base) throw Gap("Only the built-in trees can be fine-tuned.");
-  const Base& base = arena_.base({}, repeat_);
+  if (fits_.options().base) throw Gap("Only the built-in trees can be fine-tuned.");
+  const Base& base = fits_.base({}, repeat_);
   // With squared error, further rounds of boosting are rounds on what the base leaves.
-  Examples residuals{arena_.features(base, index_, draw().labelled), {}};
+  Examples residuals{fits_.features(base, index_, draw().labelled), {}};
   residuals.watts = base.learned(residuals.features);
   for (std::size_t i = 0; i < residuals.watts.size(); ++i) {
     residuals.watts[i] = draw().watts()[i] - residuals.watts[i];
   }
-  const Matrix test = arena_.features(base, index_, site_.test);
+  const Matrix test = fits_.features(base, index_, gpu_.test);
   std::vector<double> watts = base.learned(test);
-  add_to(watts, learn_trees(residuals, arena_.seed(repeat_))(test));
-  return with_interval(std::move(watts), {}, draw(), site_.test);
+  add_to(watts, learn_trees(residuals, fits_.seed(repeat_))(test));
+  return with_interval(std::move(watts), {}, draw(), gpu_.test);
 }
 
 Predictions Trial::with_head(const GatedRecipe& recipe) {
   const TrainingSet& labels = draw();
-  const Site& source = arena_.site(0);
-  const Matrix encoded = encode_at(site_, source, recipe.base.encoding, labels.labelled);
-  const Base& base = arena_.base(recipe.base, repeat_);
+  const StudyGpu& source = fits_.gpu(0);
+  const Matrix encoded = encode_at(gpu_, source, recipe.base.encoding, labels.labelled);
+  const Base& base = fits_.base(recipe.base, repeat_);
   const auto scaled_base = [&](const Samples& rows) {
     std::vector<double> watts = base_watts(base, rows);
     if (!recipe.scale_base) return watts;
@@ -167,7 +165,7 @@ Predictions Trial::with_head(const GatedRecipe& recipe) {
       .descriptors = kept_ratios(labels.gpu, source.training.gpu, recipe.base.descriptors),
       .gated = recipe.gate,
       .lambda = lambda_,
-      .seed = arena_.seed(repeat_)};
+      .seed = fits_.seed(repeat_)};
   if (!recipe.gate) options.channels = ungated_channels(encoded.columns(), options);
   std::vector<Fold> folds;
   if (!lambda_) folds = grouped_folds(labels.groups.of_row, fold_count, options.seed);
@@ -175,20 +173,21 @@ Predictions Trial::with_head(const GatedRecipe& recipe) {
       gated::fit_head(encoded, scaled_base(labels.labelled), labels.watts(), folds, options);
   lambda_ = head.lambda;
 
-  std::vector<double> watts = scaled_base(site_.test);
-  add_to(watts, head.predict(encode_at(site_, source, recipe.base.encoding, site_.test)));
-  return with_interval(std::move(watts), std::move(held_out), labels, site_.test);
+  std::vector<double> watts = scaled_base(gpu_.test);
+  add_to(watts, head.predict(encode_at(gpu_, source, recipe.base.encoding, gpu_.test)));
+  return with_interval(std::move(watts), std::move(held_out), labels, gpu_.test);
 }
 
 Predictions Trial::adapted_physical(std::span<const std::size_t> sources) {
   std::vector<Model> models;
-  for (const std::size_t source : sources) models.push_back(arena_.physical_model(source));
+  for (const std::size_t source : sources) models.push_back(fits_.physical_model(source));
   try {
-    return adapt(models, draw().pool, site_.training.gpu,
-                 {.seed = arena_.seed(repeat_), .extra_counters = arena_.options().extra_counters})
-        .model.predict(site_.test);
+    const Fit fit =
+        adapt(models, draw().pool, gpu_.training.gpu,
+              {.seed = fits_.seed(repeat_), .extra_counters = fits_.options().extra_counters});
+    return predict_as_given(fit.model, gpu_.test);
   } catch (const Error& error) {
-    throw Gap(fmt::format("No model of {}: {}.", site_.name, error.cause()));
+    throw Gap(fmt::format("No model of {}: {}.", gpu_.name, error.cause()));
   }
 }
 

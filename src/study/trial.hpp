@@ -9,8 +9,8 @@ namespace wattbridge {
 /// One draw of labels from one GPU's pool, on which every condition is tried.
 class Trial {
  public:
-  /// Throws `Gap` if the site has no pool.
-  Trial(Arena& arena, std::size_t site, Budget budget, std::size_t repeat);
+  /// Throws `Gap` if the GPU has no pool.
+  Trial(SharedFits& fits, std::size_t gpu, Budget budget, std::size_t repeat);
 
   /// For each test row. Only Gated and Physical have intervals. Throws `Gap`.
   /// The first head chooses lambda and later ones keep it, so an ablation changes one thing.
@@ -31,9 +31,9 @@ class Trial {
   Predictions with_head(const GatedRecipe& recipe);
   Predictions adapted_physical(std::span<const std::size_t> sources);
 
-  Arena& arena_;
+  SharedFits& fits_;
   std::size_t index_;
-  const Site& site_;
+  const StudyGpu& gpu_;
   Budget budget_;
   std::size_t repeat_;
   std::optional<TrainingSet> draw_;

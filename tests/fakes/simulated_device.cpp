@@ -43,7 +43,7 @@ State plus(State a, const State& b, double weight) {
   return a;
 }
 
-State state_of(const sim::Board& board, const sim::Kernel& kernel, double locked_mhz) {
+State state_of(const sim::SimulatedBoard& board, const sim::Kernel& kernel, double locked_mhz) {
   const sim::BoardState state =
       board.run(kernel, {.clock_mhz = locked_mhz > 0 ? std::optional(locked_mhz) : std::nullopt});
   return {state.counters, state.watts};

@@ -70,7 +70,7 @@ class SimulatedDevice {
   int index() const { return index_; }
   std::string name() const;
   std::string uuid() const;
-  const sim::Board& board() const { return board_; }
+  const sim::SimulatedBoard& board() const { return board_; }
 
   void run(const sim::Kernel& kernel);
   void lock_clock(double mhz);
@@ -91,7 +91,7 @@ class SimulatedDevice {
 
   int index_;
   std::map<std::string, double> traits_;
-  sim::Board board_;
+  sim::SimulatedBoard board_;
   std::shared_ptr<const Change> idle_;
   History* history_;
 };

@@ -20,12 +20,12 @@ using testing::HasSubstr;
 
 class Calibrating : public testing::Test {
  protected:
-  Campaign run(const Plan& plan, std::size_t runs, const CampaignOptions& options = {}) {
-    test::SimulatedRig rig(gpu_, runs);
+  LoopResult run(const Plan& plan, std::size_t runs, const LoopOptions& options = {}) {
+    test::SimulatedRunner runner(gpu_, runs);
     CalibrationFolder folder(dir_.path("out"), gpu_, gpu_.name);
-    const Campaign campaign = run_campaign(plan, rig, folder, gpu_, options);
+    const LoopResult result = run_calibration_loop(plan, runner, folder, gpu_, options);
     samples_ = folder.samples();
-    return campaign;
+    return result;
   }
 
   double unseen_error(unsigned mhz = 0) const {
@@ -62,7 +62,7 @@ TEST_F(Calibrating, ResumingGivesTheSameModelAsOneGo) {
 TEST_F(Calibrating, EndsAtTheErrorBudgetOrTheLastCandidate) {
   Plan plan = test::stress_plan();
   plan.candidates.resize(2);
-  const Campaign loose = run(plan, 1000, {.error_percent = 50});
+  const LoopResult loose = run(plan, 1000, {.error_percent = 50});
   EXPECT_EQ(loose.ending, Ending::accurate);
   EXPECT_EQ(samples_.size(), plan.survey.size());
   EXPECT_EQ(loose.summary.info.origin.peaks, "calibration");
@@ -90,9 +90,9 @@ TEST_F(Calibrating, ForecastsMatchWhatCandidatesThenDo) {
   const Plan plan = test::stress_plan();
   run(plan, plan.survey.size());
   const Samples expected = forecast(plan.candidates, samples_);
-  test::SimulatedRig rig(gpu_, plan.candidates.size());
+  test::SimulatedRunner runner(gpu_, plan.candidates.size());
   for (std::size_t i = 0; i < plan.candidates.size(); ++i) {
-    const Samples row = rig.measure(plan.candidates[i]).row;
+    const Samples row = runner.measure(plan.candidates[i]).row;
     for (const char* name :
          {"gr_active", "sm_active", "fp32_active", "tensor_active", "dram_active"}) {
       EXPECT_NEAR(expected.number_at(name, i), row.number_at(name, 0), 0.1)

@@ -16,7 +16,8 @@ inline Plan stress_plan(const Sweep& sweep = {}, const std::vector<unsigned>& cl
   return make_plan({lines.begin(), lines.end()}, sweep, clocks_mhz);
 }
 
-inline Samples simulated_row(const sim::Board& board, const sim::Kernel& kernel, unsigned mhz = 0) {
+inline Samples simulated_row(const sim::SimulatedBoard& board, const sim::Kernel& kernel,
+                             unsigned mhz = 0) {
   const sim::BoardState state =
       board.run(kernel, {.clock_mhz = mhz != 0 ? std::optional<double>(mhz) : std::nullopt});
   Samples row(1);
@@ -29,7 +30,7 @@ inline Samples simulated_row(const sim::Board& board, const sim::Kernel& kernel,
 
 /// The simulator's applications at two sizes. Calibration runs none of them.
 inline Samples unseen_workloads(const Gpu& gpu, unsigned mhz = 0) {
-  const sim::Board board(gpu);
+  const sim::SimulatedBoard board(gpu);
   Samples rows;
   for (const sim::Program& program : sim::applications()) {
     for (const double size : {0.3, 1.0}) {
@@ -40,9 +41,9 @@ inline Samples unseen_workloads(const Gpu& gpu, unsigned mhz = 0) {
 }
 
 /// Measures in no time, and is stopped after a number of runs.
-class SimulatedRig : public Rig {
+class SimulatedRunner : public LoadRunner {
  public:
-  SimulatedRig(const Gpu& gpu, std::size_t runs) : board_(gpu), left_(runs) {}
+  SimulatedRunner(const Gpu& gpu, std::size_t runs) : board_(gpu), left_(runs) {}
 
   Measurement measure(const Run& run) override {
     if (left_ == 0) return {};
@@ -55,7 +56,7 @@ class SimulatedRig : public Rig {
   }
 
  private:
-  sim::Board board_;
+  sim::SimulatedBoard board_;
   std::size_t left_;
 };
 

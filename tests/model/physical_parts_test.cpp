@@ -117,14 +117,14 @@ TEST(DatasheetPrior, AFullFp64PipeCostsLessOnAPartWithFewOfThem) {
   EXPECT_GT(watts("v100-pcie"), 3 * watts("rtx2080ti"));
 }
 
-TEST(Transfer, ALessonCountsMoreFromANearerGpuWithTheSameCounters) {
+TEST(Transfer, ASourceCountsMoreFromANearerGpuWithTheSameCounters) {
   const DatasheetPrior start = datasheet();
   std::vector<std::string> all;
   for (const ModelInput& input : some_inputs()) all.push_back(input.name);
   const auto shift = [&](std::string_view source, const std::vector<std::string>& counters) {
-    const std::vector<Lesson> lessons = {{find_gpu(source), {{"sm_active", 1}}, counters}};
+    const std::vector<SourcePrior> sources = {{find_gpu(source), {{"sm_active", 1}}, counters}};
     const std::size_t k = index_of(start.equation, "sm_active");
-    return informed_prior(start, find_gpu("v100-pcie"), lessons).belief.mean[k] -
+    return informed_prior(start, find_gpu("v100-pcie"), sources).belief.mean[k] -
            start.belief.mean[k];
   };
   EXPECT_GT(shift("v100-pcie", all), 0.9);
@@ -133,16 +133,16 @@ TEST(Transfer, ALessonCountsMoreFromANearerGpuWithTheSameCounters) {
   EXPECT_LT(shift("v100-pcie", {"sm_active"}), 0.3);
 }
 
-TEST(Transfer, EveryBuiltInLessonIsOfAValidGpuAndNamesRealCoefficients) {
-  ASSERT_FALSE(built_in_lessons().empty());
-  for (const Lesson& lesson : built_in_lessons()) {
-    validate(lesson.gpu);
+TEST(Transfer, EveryBuiltInPriorIsOfAValidGpuAndNamesRealCoefficients) {
+  ASSERT_FALSE(built_in_priors().empty());
+  for (const SourcePrior& source : built_in_priors()) {
+    validate(source.gpu);
     std::vector<ModelInput> inputs;
-    inputs.reserve(lesson.inputs.size());
-    for (const std::string& name : lesson.inputs) inputs.push_back({name});
-    const auto names = datasheet_prior(lesson.gpu, inputs, 100).equation.coefficient_names();
-    for (const auto& [name, surprise] : lesson.surprises) {
-      EXPECT_THAT(names, testing::Contains(name)) << lesson.gpu.name;
+    inputs.reserve(source.inputs.size());
+    for (const std::string& name : source.inputs) inputs.push_back({name});
+    const auto names = datasheet_prior(source.gpu, inputs, 100).equation.coefficient_names();
+    for (const auto& [name, log_offset] : source.log_offsets) {
+      EXPECT_THAT(names, testing::Contains(name)) << source.gpu.name;
     }
   }
 }
@@ -204,10 +204,10 @@ TEST(Posterior, TheVarianceIsExactForFewLabelsAndNearItForMany) {
                                          transposed(inference.gradients));
     Vector link(count);
     for (std::size_t i = 0; i < count; ++i) {
-      link[i] = through_trend(i, 0) + correction * inference.reaches[i] * inference.reaches[0] *
-                                          inference.similarity(i, 0);
+      link[i] = through_trend(i, 0) + correction * inference.error_scales[i] *
+                                          inference.error_scales[0] * inference.similarity(i, 0);
     }
-    const double exact = link[0] + group * inference.reaches[0] * inference.reaches[0] -
+    const double exact = link[0] + group * inference.error_scales[0] * inference.error_scales[0] -
                          dot(link, product(inference.precision, link));
     Matrix x(1, some_inputs().size());
     for (std::size_t k = 0; k < x.columns(); ++k) x(0, k) = observations[0].point.x[k];

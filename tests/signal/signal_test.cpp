@@ -150,9 +150,9 @@ TEST(Windows, LeaveOutTheRamp) {
 
 TEST(Prepare, LeavesATableWithNoTimeAlone) {
   const Samples table = sim::sweep_table(find_gpu("t4"), 300);
-  const Prepared prepared = prepare_for_fit(table, {});
-  EXPECT_EQ(table_text(prepared.samples), table_text(table));
-  EXPECT_TRUE(prepared.notes.empty());
+  const TrainingSet set = prepare_training_set(table, find_gpu("t4"), {});
+  EXPECT_EQ(table_text(set.pool), table_text(table));
+  EXPECT_TRUE(set.notes.empty());
 }
 
 TEST(Predictor, RepeatsTheFitsAlignmentWhereverBatchesAreCut) {

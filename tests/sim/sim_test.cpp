@@ -11,9 +11,9 @@
 namespace wattbridge::sim {
 namespace {
 
-TEST(Board, EveryPartStaysBetweenIdleAndItsLimit) {
+TEST(SimulatedBoard, EveryPartStaysBetweenIdleAndItsLimit) {
   for (const CatalogueEntry& entry : catalogue()) {
-    const Board board(entry.gpu);
+    const SimulatedBoard board(entry.gpu);
     for (const Program& program : applications()) {
       const BoardState state = board.run(fitted(program.kernel, entry.gpu));
       EXPECT_GT(state.watts, state.idle_w) << entry.id << " " << program.name;
@@ -23,8 +23,8 @@ TEST(Board, EveryPartStaysBetweenIdleAndItsLimit) {
   }
 }
 
-TEST(Board, ALowerLimitLowersTheClockAndSaysWhy) {
-  const Board board(find_gpu("v100-pcie"));
+TEST(SimulatedBoard, ALowerLimitLowersTheClockAndSaysWhy) {
+  const SimulatedBoard board(find_gpu("v100-pcie"));
   const BoardState free = board.run({.fp32 = 0.7});
   const BoardState capped = board.run({.fp32 = 0.7}, {.power_limit_w = 100});
   EXPECT_EQ(free.throttle_reasons, 0U);
@@ -34,24 +34,24 @@ TEST(Board, ALowerLimitLowersTheClockAndSaysWhy) {
   EXPECT_NEAR(capped.watts, 97, 3);
 }
 
-TEST(Board, ASlowClockFillsThePipesOfAMemoryBoundKernel) {
-  const Board board(find_gpu("v100-pcie"));
+TEST(SimulatedBoard, ASlowClockFillsThePipesOfAMemoryBoundKernel) {
+  const SimulatedBoard board(find_gpu("v100-pcie"));
   const Kernel stream{.fp32 = 0.1, .dram = 0.9};
   const Counters slow = board.run(stream, {.clock_mhz = 765}).counters;
   EXPECT_NEAR(slow.fp32_active, 0.2, 0.01);
   EXPECT_NEAR(slow["dram_active"], 0.9, 0.01);
 }
 
-TEST(Board, OperandsChangePowerButNoActivity) {
-  const Board board(find_gpu("v100-pcie"));
+TEST(SimulatedBoard, OperandsChangePowerButNoActivity) {
+  const SimulatedBoard board(find_gpu("v100-pcie"));
   const BoardState zeros = board.run({.fp32 = 0.6, .toggle = 0});
   const BoardState noise = board.run({.fp32 = 0.6, .toggle = 1});
   EXPECT_EQ(zeros.counters.fp32_active, noise.counters.fp32_active);
   EXPECT_GT(noise.watts, 1.1 * zeros.watts);
 }
 
-TEST(Board, TenantsAndIdleSumToTheBoard) {
-  const Board board(find_gpu("a100-pcie-40gb"));
+TEST(SimulatedBoard, TenantsAndIdleSumToTheBoard) {
+  const SimulatedBoard board(find_gpu("a100-pcie-40gb"));
   const std::vector<Tenant> tenants = {
       {{.tensor = 0.8}, 3.0 / 7, 0.5}, {{.dram = 0.8}, 2.0 / 7, 0.25}, {{}, 1.0 / 7, 0.125}};
   const BoardState state = board.run(tenants);

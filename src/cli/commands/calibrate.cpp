@@ -50,10 +50,9 @@ class CalibrateCommand : public Command {
         .required();
     add_seconds(options, "--time", options_.time, "Stop after this long [10m]");
     options
-        .add_handler("--error", "Stop once the cross-validated error is this low",
-                     [this](const std::string& text) {
-                       options_.campaign.error_percent = parse_percent(text);
-                     })
+        .add_handler(
+            "--error", "Stop once the cross-validated error is this low",
+            [this](const std::string& text) { options_.loop.error_percent = parse_percent(text); })
         .value_name("PERCENT");
     options.add("--sweep", options_.sweep_file, "Measure these outside commands too")
         .value_name("FILE");
@@ -62,7 +61,7 @@ class CalibrateCommand : public Command {
                      [this](const std::string& text) { options_.clocks_mhz = parse_clocks(text); })
         .value_name("MHZ,...");
     options.add("--gpu", gpu_, "The part, if the driver's name is not enough").value_name("GPU");
-    options.add("--seed", options_.campaign.seed, "The seed of each fit [0]").value_name("N");
+    options.add("--seed", options_.loop.seed, "The seed of each fit [0]").value_name("N");
     options.section("Each run");
     add_seconds(options, "--settle", options_.timing.settle,
                 "Time for the sensors to catch up [1.5s]");
@@ -74,7 +73,7 @@ class CalibrateCommand : public Command {
 
   int run() override {
     if (gpu_) options_.gpu = named_gpu(*gpu_);
-    options_.campaign.log = {
+    options_.loop.log = {
         .progress = [](const std::string& line) { print_to_stderr(line + "\n"); },
         .note = [](const std::string& line) { print_notes(std::array{line}); },
         .warning = [](const std::string& line) { print_warnings(std::array{line}); }};

@@ -61,23 +61,26 @@ double extrapolation_variance(std::span<const ModelInput> seen, InputColumns inp
 
 }  // namespace
 
-double prediction_floor_w(std::span<const double> watts, const Gpu& gpu) {
-  return std::min(0.5 * std::ranges::min(watts), 0.1 * gpu.tdp_w);
+double prediction_floor_w(const TrainingSet& set) {
+  return std::min(0.5 * std::ranges::min(set.watts()), 0.1 * set.gpu.tdp_w);
 }
 
-ErrorModel ErrorModel::from_held_out(std::span<const double> watts,
-                                     std::span<const double> held_out, const Groups& groups) {
+ErrorModel ErrorModel::from_held_out(const TrainingSet& set, std::span<double> held_out) {
+  const auto watts = set.watts();
+  const double floor_w = prediction_floor_w(set);
   std::vector<double> errors;
   std::vector<double> sizes;
   for (std::size_t row = 0; row < watts.size(); ++row) {
+    held_out[row] = std::max(held_out[row], floor_w);
     errors.push_back(std::log(watts[row] / held_out[row]));
     sizes.push_back(std::abs(errors.back()));
   }
   // The rows of a group err together, so the groups are the sample that the quantile rests on.
-  const double freedom = std::max(1.0, static_cast<double>(groups.count) - 1);
+  const double freedom = std::max(1.0, static_cast<double>(set.groups.count) - 1);
   const double margin = quantile(sizes, 0.9) * student_t_quantile(0.95, freedom) / z_90;
   return {.margin = std::clamp(margin, narrowest_margin, widest_margin),
-          .systematic_share = share_between_groups(errors, groups)};
+          .systematic_share = share_between_groups(errors, set.groups),
+          .missing_sd = std::vector<double>(set.inputs.size(), 0)};
 }
 
 ErrorModel ErrorModel::from_json(const JsonField& field, std::size_t input_count) {

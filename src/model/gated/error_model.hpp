@@ -4,13 +4,13 @@
 #include <vector>
 
 #include "io/json.hpp"
-#include "model/groups.hpp"
+#include "model/training_set.hpp"
 #include "wattbridge/model.hpp"
 
 namespace wattbridge::gated {
 
-/// The least that a gated model fitted on the labels `watts` predicts.
-double prediction_floor_w(std::span<const double> watts, const Gpu& gpu);
+/// The least that a gated model fitted on `set` predicts.
+double prediction_floor_w(const TrainingSet& set);
 
 /// The 90% interval, as a margin each way on log(watts).
 struct ErrorModel {
@@ -20,9 +20,9 @@ struct ErrorModel {
   /// Per input: how much log(watts) typically moves when that input is missing.
   std::vector<double> missing_sd;
 
-  /// From predictions of rows that their fit did not see. It leaves `missing_sd` empty.
-  static ErrorModel from_held_out(std::span<const double> watts, std::span<const double> held_out,
-                                  const Groups& groups);
+  /// From predictions of the labels by fits that did not see them, which it first raises to the
+  /// floor. It leaves `missing_sd` at zero.
+  static ErrorModel from_held_out(const TrainingSet& set, std::span<double> held_out);
   static ErrorModel from_json(const JsonField& field, std::size_t input_count);
   Json to_json() const;
 

@@ -44,16 +44,13 @@ std::vector<double> missing_input_effects(const GatedEstimator& estimator, const
 
 /// Adds the floor, the interval and the validated error to the fitted parts.
 FittedEstimator finish(Parts parts, std::vector<double> held_out, const TrainingSet& set) {
-  const auto watts = set.watts();
-  parts.floor_w = prediction_floor_w(watts, set.gpu);
-  MetricsAccumulator accumulator;
-  for (std::size_t row = 0; row < watts.size(); ++row) {
-    held_out[row] = std::max(held_out[row], parts.floor_w);
-    accumulator.add(watts[row], held_out[row]);
-  }
-  parts.error = ErrorModel::from_held_out(watts, held_out, set.groups);
+  parts.floor_w = prediction_floor_w(set);
+  parts.error = ErrorModel::from_held_out(set, held_out);
   parts.error.missing_sd = missing_input_effects({set.inputs, set.gpu, parts}, set);
 
+  MetricsAccumulator accumulator;
+  const auto watts = set.watts();
+  for (std::size_t row = 0; row < watts.size(); ++row) accumulator.add(watts[row], held_out[row]);
   const Metrics metrics = accumulator.result();
   return {.estimator = std::make_shared<GatedEstimator>(set.inputs, set.gpu, std::move(parts)),
           .validation = Validation{.split = set.groups.kind,

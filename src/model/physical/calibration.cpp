@@ -11,7 +11,7 @@ namespace {
 
 /// Before any group is held out, errors are taken to be this many times the posterior's, with the
 /// weight of a few groups: new workloads differ in ways that the labelled ones cannot show.
-constexpr double prior_stretch = 1.3;
+constexpr double prior_scale = 1.3;
 constexpr double prior_groups = 4;
 constexpr double most_sds = 4;
 /// The mean absolute value of a standard normal.
@@ -33,7 +33,7 @@ HeldOut hold_out_groups(std::span<const Observation> observations, const Inferen
     const Matrix covariance = inverse(principal_block(inference.precision, rows));
     const Vector errors = product(covariance, take(inference.weights, rows));
     for (std::size_t i = 0; i < rows.size(); ++i) {
-      const double variance = covariance(i, i) - inference.distrust[rows[i]];
+      const double variance = covariance(i, i) - inference.outlier_variance[rows[i]];
       result.errors[rows[i]] = errors[i];
       result.sds[rows[i]] = std::sqrt(std::max(variance, inference.variances.noise));
     }
@@ -41,9 +41,9 @@ HeldOut hold_out_groups(std::span<const Observation> observations, const Inferen
   return result;
 }
 
-double interval_stretch(std::span<const Observation> observations, const HeldOut& held_out) {
+double fit_interval_scale(std::span<const Observation> observations, const HeldOut& held_out) {
   // Each group counts once, since its rows err together.
-  double sum = prior_groups * prior_stretch;
+  double sum = prior_groups * prior_scale;
   double groups = prior_groups;
   for (const auto& [group, rows] : members(observations)) {
     for (const std::size_t i : rows) {

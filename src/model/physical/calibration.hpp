@@ -17,6 +17,6 @@ HeldOut hold_out_groups(std::span<const Observation> observations, const Inferen
 
 /// What to multiply the posterior's standard deviations by, so that `z_90` of them make a 90%
 /// interval for a workload that the model has not seen.
-double interval_stretch(std::span<const Observation> observations, const HeldOut& held_out);
+double fit_interval_scale(std::span<const Observation> observations, const HeldOut& held_out);
 
 }  // namespace wattbridge::physical

@@ -9,14 +9,14 @@ namespace {
 // Stored models depend on these, and on the knots.
 constexpr double awake_midpoint = 0.05;
 constexpr double saturation_midpoint = 0.1;
-constexpr double idle_reach = 0.1;
+constexpr double idle_error_scale = 0.1;
 constexpr double typical_dynamic_share = 0.5;
 
-using Stretches = std::array<double, voltage_knots.size()>;
+using Segments = std::array<double, voltage_knots.size()>;
 
-/// How far `clock` lies along each stretch of the curve, counted from the top clock, where V is 1.
-Stretches stretches_at(double clock) {
-  Stretches along{};
+/// How far `clock` lies along each segment of the curve, counted from the top clock, where V is 1.
+Segments segments_at(double clock) {
+  Segments along{};
   const std::size_t last = along.size() - 1;
   for (std::size_t k = 0; k < last; ++k) {
     along[k] = std::clamp(clock, voltage_knots[k], voltage_knots[k + 1]) - voltage_knots[k + 1];
@@ -63,7 +63,7 @@ std::vector<std::string> Equation::coefficient_names() const {
 Level Equation::evaluate(std::span<const double> coefficients, std::span<const double> x,
                          std::span<double> gradient) const {
   const double clock = core_clock_ ? x[*core_clock_] : 1;
-  Stretches rises = stretches_at(clock);
+  Segments rises = segments_at(clock);
   double log_voltage = 0;
   for (std::size_t k = 0; k < rises.size(); ++k) {
     rises[k] *= coefficients[terms_.size() + k];
@@ -100,9 +100,9 @@ Level Equation::evaluate(std::span<const double> coefficients, std::span<const d
     gradient[terms_.size() + k] = on_voltage * per_watt * rises[k];
   }
   gradient[limit_index()] = 1 - free;
-  return {
-      .log_watts = std::log(twelfth_power(demand) * free) / 12,
-      .reach = std::sqrt((dynamic * per_watt + idle_reach) / (typical_dynamic_share + idle_reach))};
+  return {.log_watts = std::log(twelfth_power(demand) * free) / 12,
+          .error_scale = std::sqrt((dynamic * per_watt + idle_error_scale) /
+                                   (typical_dynamic_share + idle_error_scale))};
 }
 
 }  // namespace wattbridge::physical

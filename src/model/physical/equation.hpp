@@ -66,7 +66,7 @@ inline constexpr std::array<double, 6> voltage_knots = {0.3, 0.5, 0.65, 0.75, 0.
 struct Level {
   double log_watts = 0;
   /// The size of errors here, about 1 on a busy GPU. Idle and capped power vary less.
-  double reach = 1;
+  double error_scale = 1;
 };
 
 /// Its coefficients are the watts of each term, the slope of log V² after each knot, and the limit.

@@ -67,7 +67,8 @@ bool Imputer::fill_row(Matrix& x, std::size_t row) {
   return true;
 }
 
-double Imputer::doubt(const Equation& equation, std::span<const double> coefficients) {
+double Imputer::imputation_variance(const Equation& equation,
+                                    std::span<const double> coefficients) {
   gradient_.resize(coefficients.size());
   const auto log_watts_at = [&](std::size_t direction, double steps) {
     moved_ = filled_;

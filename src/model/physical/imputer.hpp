@@ -22,7 +22,7 @@ class Imputer {
   bool fill_row(Matrix& x, std::size_t row);
 
   /// The variance of log(watts) that the guesses leave in the row just filled.
-  double doubt(const Equation& equation, std::span<const double> coefficients);
+  double imputation_variance(const Equation& equation, std::span<const double> coefficients);
 
  private:
   void condition();

@@ -42,7 +42,7 @@ struct Evidence {
 struct Linearisation {
   Vector residuals;
   Matrix gradients;
-  Vector reaches;
+  Vector error_scales;
 };
 
 /// Alternates between the parameters, the weight of each label and the scale of the errors.
@@ -54,7 +54,7 @@ class Solver {
         size_(observations.size()),
         prior_precision_(inverse(prior.belief.covariance)) {
     state_.parameters = prior.belief.mean;
-    state_.distrust.resize(size_);
+    state_.outlier_variance.resize(size_);
     state_.similarity = Matrix(size_, size_);
     for (std::size_t j = 0; j < size_; ++j) {
       for (std::size_t i = 0; i < size_; ++i) {
@@ -68,7 +68,7 @@ class Solver {
   void fit_parameters(int most_steps) {
     state_.variances = {variance(correction_sd, log_scale_), variance(group_sd, log_scale_),
                         variance(noise_sd, log_scale_ + log_extra_noise_)};
-    state_.reaches = line_.reaches;
+    state_.error_scales = line_.error_scales;
     error_precision_ = inverse(error_covariance());
     for (int step = 0; step < most_steps && improve(); ++step) {
     }
@@ -83,14 +83,14 @@ class Solver {
       double change = 0;
       double effect = 0.1;
       for (std::size_t i = 0; i < size_; ++i) {
-        const double step = wanted_distrust(i) - state_.distrust[i];
+        const double step = wanted_outlier_variance(i) - state_.outlier_variance[i];
         if (std::abs(step) * state_.precision(i, i) <= effect) continue;
         worst = i;
         change = step;
         effect = std::abs(step) * state_.precision(i, i);
       }
       if (change == 0) return;
-      add_distrust(worst, change);
+      add_outlier_variance(worst, change);
     }
   }
 
@@ -124,7 +124,7 @@ class Solver {
     for (std::size_t i = 0; i < size_; ++i) {
       const Level level = prior_.trend.evaluate(coefficients, observations_[i].point, gradient);
       line.residuals[i] = observations_[i].log_watts - level.log_watts;
-      line.reaches[i] = level.reach;
+      line.error_scales[i] = level.error_scale;
       for (std::size_t k = 0; k < gradient.size(); ++k) line.gradients(i, k) = gradient[k];
     }
     return line;
@@ -136,8 +136,8 @@ class Solver {
     for (std::size_t j = 0; j < size_; ++j) {
       for (std::size_t i = 0; i < size_; ++i) {
         const double shared = observations_[i].group == observations_[j].group ? group : 0;
-        covariance(i, j) =
-            state_.reaches[i] * state_.reaches[j] * (correction * state_.similarity(i, j) + shared);
+        covariance(i, j) = state_.error_scales[i] * state_.error_scales[j] *
+                           (correction * state_.similarity(i, j) + shared);
       }
       covariance(j, j) += noise;
     }
@@ -157,7 +157,7 @@ class Solver {
   Matrix error_covariance() const {
     Matrix covariance = covariance_of(state_.variances);
     for (std::size_t i = 0; i < size_; ++i) {
-      covariance(i, i) += observations_[i].doubt + state_.distrust[i];
+      covariance(i, i) += observations_[i].imputation_variance + state_.outlier_variance[i];
     }
     return covariance;
   }
@@ -219,22 +219,22 @@ class Solver {
     state_.weights = product(state_.precision, difference(line_.residuals, back));
   }
 
-  double wanted_distrust(std::size_t i) const {
+  double wanted_outlier_variance(std::size_t i) const {
     const double miss = state_.weights[i] / state_.precision(i, i);
-    const double expected = std::max(1 / state_.precision(i, i) - state_.distrust[i], 1e-9);
+    const double expected = std::max(1 / state_.precision(i, i) - state_.outlier_variance[i], 1e-9);
     const double excess = miss * miss / (outlier_sds * outlier_sds * expected);
     // Squaring it leaves a gross error with less pull than a slight one.
     return std::clamp((excess * excess - 1) * expected, 0.0, miss * miss);
   }
 
-  void add_distrust(std::size_t i, double change) {
+  void add_outlier_variance(std::size_t i, double change) {
     const auto view = state_.precision.column(i);
     const Vector column(view.begin(), view.end());
     const double factor = change / (1 + change * column[i]);
     const double weight = state_.weights[i];
     for (std::size_t k = 0; k < size_; ++k) state_.weights[k] -= factor * weight * column[k];
     add_outer(state_.precision, -factor, column);
-    state_.distrust[i] += change;
+    state_.outlier_variance[i] += change;
   }
 
   const Prior& prior_;

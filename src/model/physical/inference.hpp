@@ -1,8 +1,8 @@
 #pragma once
 
-// log(watts) = trend + reach * (correction + the group's offset) + noise, where the correction is
-// a Gaussian process. It and the offsets are integrated out exactly; the trend is linearised at
-// its most probable parameters.
+// log(watts) = trend + error scale * (correction + the group's offset) + noise, where the
+// correction is a Gaussian process. It and the offsets are integrated out exactly; the trend is
+// linearised at its most probable parameters.
 
 #include <span>
 #include <vector>
@@ -16,10 +16,10 @@ struct Observation {
   Point point;
   double log_watts = 0;
   std::size_t group = 0;
-  double doubt = 0;  ///< The variance that guessed inputs add.
+  double imputation_variance = 0;  ///< The variance that guessed inputs add.
 };
 
-/// Variances of log(watts), the first two at a reach of 1.
+/// Variances of log(watts), the first two at an error scale of 1.
 struct Variances {
   double correction = 0;
   double group = 0;
@@ -32,11 +32,11 @@ struct Inference {
   Variances variances;
   double extra_noise = 0;  ///< The part of the noise beyond its usual share of the errors.
   Matrix gradients;        ///< n by p.
-  Vector reaches;
-  Matrix similarity;  ///< n by n.
-  Matrix precision;   ///< The inverse of the observations' covariance under the prior.
-  Vector weights;     ///< `precision` times their departure from the prior's mean.
-  Vector distrust;    ///< The variance added to each label that the others contradict.
+  Vector error_scales;
+  Matrix similarity;        ///< n by n.
+  Matrix precision;         ///< The inverse of the observations' covariance under the prior.
+  Vector weights;           ///< `precision` times their departure from the prior's mean.
+  Vector outlier_variance;  ///< The variance added to each label that the others contradict.
 };
 
 /// It takes time cubic in the observations.

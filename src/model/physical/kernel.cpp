@@ -10,7 +10,7 @@ namespace {
 constexpr double near_share = 0.55;
 constexpr double near_length = 0.25;
 constexpr double far_length = 1.0;
-constexpr double clock_stretch = 0.7;
+constexpr double clock_weight = 0.7;
 
 constexpr auto near_weight = static_cast<float>(near_share);
 constexpr auto near_rate = static_cast<float>(1 / (near_length * near_length));
@@ -152,7 +152,7 @@ auto run_widest(const Loop& loop) {
 float coordinate(InputKind kind, double x) {
   if (kind == InputKind::state) return 0;
   if (kind == InputKind::core_clock || kind == InputKind::memory_clock) {
-    return static_cast<float>(clock_stretch * x);
+    return static_cast<float>(clock_weight * x);
   }
   // 1% and 5% of a unit are as unlike as 60% and 80%.
   return std::sqrt(static_cast<float>(x));

@@ -14,19 +14,19 @@ FittedEstimator train(const TrainingSet& set, const FitOptions& options) {
 FittedEstimator adapt(std::span<const Model> sources, const TrainingSet& set,
                       const FitOptions& options) {
   if (sources.empty()) {
-    FittedEstimator fitted = fit(set, built_in_lessons(), options.progress);
+    FittedEstimator fitted = fit(set, built_in_priors(), options.progress);
     fitted.notes.emplace_back("with no source model, the fit starts from the built-in prior");
     return fitted;
   }
-  std::vector<Lesson> lessons;
+  std::vector<SourcePrior> priors;
   std::vector<SourceModel> used;
   for (const Model& source : sources) {
     const bool repeated = std::ranges::count(used, source.id(), &SourceModel::id) > 0;
     if (repeated || source.info().method != Method::physical) continue;
-    lessons.push_back(estimator_of(source, "be a source").lesson(source.info().gpu));
+    priors.push_back(estimator_of(source, "be a source").source_prior(source.info().gpu));
     used.push_back({source.id(), source.info().gpu.name});
   }
-  FittedEstimator fitted = fit(set, lessons, options.progress);
+  FittedEstimator fitted = fit(set, priors, options.progress);
   fitted.sources = std::move(used);
   return fitted;
 }

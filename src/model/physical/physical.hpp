@@ -10,7 +10,7 @@ namespace wattbridge::physical {
 /// Starts from the datasheet alone, so the model owes nothing to any other measurement.
 FittedEstimator train(const TrainingSet& set, const FitOptions& options);
 
-/// Starts from the sources, or from the built-in lessons if there are none. Sources of another
+/// Starts from the sources, or from the built-in priors if there are none. Sources of another
 /// method teach nothing.
 FittedEstimator adapt(std::span<const Model> sources, const TrainingSet& set,
                       const FitOptions& options);

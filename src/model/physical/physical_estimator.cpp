@@ -25,13 +25,14 @@ double bounded_watts(double log_watts) {
 }
 
 /// The variance of log(watts) that averaging over rows would not remove.
-double systematic_variance(const Fitted& fitted, double reach, double update) {
+double systematic_variance(const Fitted& fitted, double error_scale, double update) {
   const Variances& variances = fitted.posterior.variances;
-  const double correction = reach * reach * variances.correction;
+  const double correction = error_scale * error_scale * variances.correction;
   const double unknown = std::max(correction + update, 0.0);
-  // The stretch was measured near labels. It says nothing of the prior's far larger doubt.
+  // The interval scale was measured near labels, and says nothing of the prior's larger variance.
   const double near_labels = std::min(unknown, correction);
-  return fitted.stretch * fitted.stretch * (near_labels + reach * reach * variances.group) +
+  return fitted.interval_scale * fitted.interval_scale *
+             (near_labels + error_scale * error_scale * variances.group) +
          (unknown - near_labels);
 }
 
@@ -52,7 +53,7 @@ class PhysicalEstimator::Row {
 
   Vector& x() { return point_.x; }
   const std::vector<float>& place() const { return point_.place; }
-  double reach() const { return reach_; }
+  double error_scale() const { return error_scale_; }
   double feature(std::size_t k) { return element(features_, owner_.slots_[k]); }
 
   void read(InputColumns columns, std::size_t row) {
@@ -70,22 +71,22 @@ class PhysicalEstimator::Row {
     const auto features = std::span(features_).subspan(slot * blocks_, blocks_);
     posterior_.trend.locate(point_);
     const Level level = posterior_.trend.evaluate(owner_.coefficients_, point_, gradient_);
-    reach_ = level.reach;
+    error_scale_ = level.error_scale;
     for (std::size_t k = 0; k < gradient_.size(); ++k) {
       element(features, k) = static_cast<float>(gradient_[k]);
     }
     const auto similarities = features.subspan(owner_.gradient_blocks_);
-    const auto reach = static_cast<float>(reach_);
+    const auto error_scale = static_cast<float>(error_scale_);
     return bounded_watts(level.log_watts +
-                         posterior_.correction.evaluate(point_.place, reach, similarities));
+                         posterior_.correction.evaluate(point_.place, error_scale, similarities));
   }
 
   /// The variance of log(watts) that guessed inputs add.
-  double doubt() {
+  double own_variance() {
     if (!guessed_) return 0;
-    const double stretched_reach = owner_.fitted_.stretch * reach_;
-    return misplaced_share * stretched_reach * stretched_reach * posterior_.variances.correction +
-           imputer_.doubt(owner_.equation(), owner_.coefficients_);
+    const double scale = owner_.fitted_.interval_scale * error_scale_;
+    return misplaced_share * scale * scale * posterior_.variances.correction +
+           imputer_.imputation_variance(owner_.equation(), owner_.coefficients_);
   }
 
   /// What the labels and the trend's uncertainty add to the variance in each slot.
@@ -118,7 +119,7 @@ class PhysicalEstimator::Row {
   Vector gradient_;
   std::size_t blocks_;
   std::vector<Block> features_;  ///< For each slot of a batch.
-  double reach_ = 1;
+  double error_scale_ = 1;
   bool guessed_ = false;
 };
 
@@ -134,20 +135,22 @@ PhysicalEstimator::PhysicalEstimator(Fitted fitted)
 
 void PhysicalEstimator::predict(InputColumns inputs, const PredictionBuffers& out) const {
   const double noise =
-      fitted_.stretch * fitted_.stretch * fitted_.posterior.variances.noise + fitted_.scatter;
+      fitted_.interval_scale * fitted_.interval_scale * fitted_.posterior.variances.noise +
+      fitted_.scatter;
   Row row(*this);
-  std::array<double, QuadraticForm::batch> reaches{};
-  for (std::size_t first = 0; first < out.watts.size(); first += reaches.size()) {
-    const std::size_t count = std::min(reaches.size(), out.watts.size() - first);
+  std::array<double, QuadraticForm::batch> error_scales{};
+  for (std::size_t first = 0; first < out.watts.size(); first += error_scales.size()) {
+    const std::size_t count = std::min(error_scales.size(), out.watts.size() - first);
     for (std::size_t slot = 0; slot < count; ++slot) {
       row.read(inputs, first + slot);
       out.watts[first + slot] = row.watts(slot);
-      out.systematic_sd[first + slot] = row.doubt();
-      reaches[slot] = row.reach();
+      out.systematic_sd[first + slot] = row.own_variance();
+      error_scales[slot] = row.error_scale();
     }
     const auto updates = row.updates();
     for (std::size_t slot = 0; slot < count; ++slot) {
-      out.systematic_sd[first + slot] += systematic_variance(fitted_, reaches[slot], updates[slot]);
+      out.systematic_sd[first + slot] +=
+          systematic_variance(fitted_, error_scales[slot], updates[slot]);
     }
   }
   // A loop of its own lets the processor overlap the roots and exponentials of several rows.
@@ -196,31 +199,31 @@ Matrix PhysicalEstimator::covariance(const Matrix& x,
                                      std::span<const std::size_t> group_of_row) const {
   Matrix features(slots_.size(), x.rows());
   std::vector<std::vector<float>> places;
-  Vector reaches;
+  Vector error_scales;
   Row row(*this);
   for (std::size_t i = 0; i < x.rows(); ++i) {
     for (std::size_t k = 0; k < x.columns(); ++k) row.x()[k] = x(i, k);
     row.watts();
     for (std::size_t k = 0; k < slots_.size(); ++k) features(k, i) = row.feature(k);
     places.push_back(row.place());
-    reaches.push_back(row.reach());
+    error_scales.push_back(row.error_scale());
   }
   const Variances& variances = fitted_.posterior.variances;
   Matrix result = cross_product(features, product(fitted_.posterior.update, features));
   for (std::size_t j = 0; j < x.rows(); ++j) {
     for (std::size_t i = 0; i < x.rows(); ++i) {
       const double shared = group_of_row[i] == group_of_row[j] ? variances.group : 0;
-      result(i, j) += reaches[i] * reaches[j] *
+      result(i, j) += error_scales[i] * error_scales[j] *
                       (variances.correction * similarity(places[i], places[j]) + shared);
     }
   }
   return result;
 }
 
-Lesson PhysicalEstimator::lesson(const Gpu& gpu) const {
-  Lesson lesson = {gpu, fitted_.surprises, {}, fitted_.posterior.correction};
-  for (const Input& input : equation().inputs()) lesson.inputs.push_back(input.name);
-  return lesson;
+SourcePrior PhysicalEstimator::source_prior(const Gpu& gpu) const {
+  SourcePrior source = {gpu, fitted_.log_offsets, {}, fitted_.posterior.correction};
+  for (const Input& input : equation().inputs()) source.inputs.push_back(input.name);
+  return source;
 }
 
 Json PhysicalEstimator::to_json() const { return fitted_to_json(fitted_); }

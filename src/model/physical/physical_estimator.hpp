@@ -13,9 +13,9 @@ namespace wattbridge::physical {
 struct Fitted {
   Posterior posterior;
   Gaussian input_distribution;  ///< For guessing missing inputs.
-  double stretch = 1;           ///< See `interval_stretch`.
-  double scatter = 0;           ///< Noise variance beyond the posterior's, which is not stretched.
-  Surprises surprises;
+  double interval_scale = 1;    ///< See `fit_interval_scale`.
+  double scatter = 0;           ///< Noise variance beyond the posterior's, which is not scaled.
+  LogOffsets log_offsets;
 };
 
 /// Watts by `Part`.
@@ -43,7 +43,7 @@ class PhysicalEstimator : public Estimator {
   Matrix covariance(const Matrix& x, std::span<const std::size_t> group_of_row) const;
 
   /// What this model, which is of `gpu`, can teach one of another GPU.
-  Lesson lesson(const Gpu& gpu) const;
+  SourcePrior source_prior(const Gpu& gpu) const;
 
  private:
   class Row;

@@ -26,7 +26,7 @@ constexpr std::size_t most_observations = 400;
 constexpr double cell_clip = 3;
 constexpr std::size_t least_validated_groups = 3;
 /// A label is reported once it has lost this much weight.
-constexpr double reported_distrust = 0.2 * 0.2;
+constexpr double reported_outlier_variance = 0.2 * 0.2;
 
 /// The limit in force: the one that the log records, else the TDP, unless the labels exceed it.
 double power_limit(const TrainingSet& set) {
@@ -39,7 +39,7 @@ double power_limit(const TrainingSet& set) {
 /// The labelled rows with their gaps filled.
 struct Labels {
   Matrix x;
-  Vector doubts;
+  Vector imputation_variances;
 };
 
 Labels complete_labels(const Prior& prior, const Gaussian& distribution, const Samples& labelled) {
@@ -48,7 +48,8 @@ Labels complete_labels(const Prior& prior, const Gaussian& distribution, const S
   Labels labels = {normalised_inputs(equation.inputs(), labelled), Vector(labelled.size())};
   Imputer imputer(equation.inputs(), distribution);
   for (std::size_t i = 0; i < labelled.size(); ++i) {
-    if (imputer.fill_row(labels.x, i)) labels.doubts[i] = imputer.doubt(equation, coefficients);
+    if (imputer.fill_row(labels.x, i))
+      labels.imputation_variances[i] = imputer.imputation_variance(equation, coefficients);
   }
   return labels;
 }
@@ -60,7 +61,7 @@ Observation observe(const Trend& trend, const TrainingSet& set, const Labels& la
   for (double& value : watts) value = std::clamp(value, median / cell_clip, median * cell_clip);
   Observation observation = {.log_watts = std::log(mean(watts)),
                              .group = set.groups.of_row[cell.front()],
-                             .doubt = mean(take(labels.doubts, cell))};
+                             .imputation_variance = mean(take(labels.imputation_variances, cell))};
   for (std::size_t k = 0; k < labels.x.columns(); ++k) {
     observation.point.x.push_back(mean(take(labels.x.column(k), cell)));
   }
@@ -106,15 +107,15 @@ std::optional<Validation> validate_by_group(const TrainingSet& set, std::span<co
                     result.rmse_w};
 }
 
-Surprises surprises_of(const DatasheetPrior& datasheet, const Vector& parameters) {
+LogOffsets log_offsets_of(const DatasheetPrior& datasheet, const Vector& parameters) {
   const std::vector<std::string> names = datasheet.equation.coefficient_names();
-  Surprises surprises;
+  LogOffsets log_offsets;
   for (std::size_t k = 0; k < datasheet.equation.limit_index(); ++k) {
     // Exactly none means that nothing bore on it, as with the voltage curve at one clock.
-    const double surprise = parameters[k] - datasheet.belief.mean[k];
-    if (surprise != 0) surprises[names[k]] = surprise;
+    const double log_offset = parameters[k] - datasheet.belief.mean[k];
+    if (log_offset != 0) log_offsets[names[k]] = log_offset;
   }
-  return surprises;
+  return log_offsets;
 }
 
 void remark(FittedEstimator& result, const TrainingSet& set, std::span<const Cell> cells,
@@ -124,13 +125,13 @@ void remark(FittedEstimator& result, const TrainingSet& set, std::span<const Cel
                                        count_of(set.labelled.size(), "label"),
                                        count_of(cells.size(), "cell")));
   }
-  std::size_t doubted = 0;
+  std::size_t outliers = 0;
   for (std::size_t c = 0; c < cells.size(); ++c) {
-    if (inference.distrust[c] > reported_distrust) doubted += cells[c].size();
+    if (inference.outlier_variance[c] > reported_outlier_variance) outliers += cells[c].size();
   }
-  if (doubted > 0) {
+  if (outliers > 0) {
     result.notes.push_back(fmt::format("gave little weight to {} that the others contradict",
-                                       count_of(doubted, "label")));
+                                       count_of(outliers, "label")));
   }
   if (cells.empty()) {
     result.warnings.emplace_back(
@@ -141,10 +142,10 @@ void remark(FittedEstimator& result, const TrainingSet& set, std::span<const Cel
 
 }  // namespace
 
-FittedEstimator fit(const TrainingSet& set, std::span<const Lesson> lessons,
+FittedEstimator fit(const TrainingSet& set, std::span<const SourcePrior> sources,
                     const Progress& progress) {
   const DatasheetPrior datasheet = datasheet_prior(set.gpu, set.inputs, power_limit(set));
-  const Prior prior = informed_prior(datasheet, set.gpu, lessons);
+  const Prior prior = informed_prior(datasheet, set.gpu, sources);
   const std::vector<Input>& inputs = datasheet.equation.inputs();
   Gaussian distribution = input_distribution(normalised_inputs(inputs, set.pool));
 
@@ -159,10 +160,10 @@ FittedEstimator fit(const TrainingSet& set, std::span<const Lesson> lessons,
   const HeldOut held_out = hold_out_groups(observations, inference);
   Fitted fitted = {.posterior = summarise(prior, observations, inference),
                    .input_distribution = std::move(distribution),
-                   .stretch = interval_stretch(observations, held_out),
-                   .surprises = surprises_of(datasheet, inference.parameters)};
+                   .interval_scale = fit_interval_scale(observations, held_out),
+                   .log_offsets = log_offsets_of(datasheet, inference.parameters)};
   const Vector scatter = scatter_in_cells(fitted, set, cells);
-  // Noise that was measured outright needs no stretching.
+  // Noise that was measured outright needs no scaling.
   fitted.posterior.variances.noise -= inference.extra_noise;
   fitted.scatter = robust_variance(scatter) + inference.extra_noise;
 

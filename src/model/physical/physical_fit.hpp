@@ -9,7 +9,7 @@
 namespace wattbridge::physical {
 
 /// Fits the labels of `set`, of which there may be none. The caller fills in the sources.
-FittedEstimator fit(const TrainingSet& set, std::span<const Lesson> lessons,
+FittedEstimator fit(const TrainingSet& set, std::span<const SourcePrior> sources,
                     const Progress& progress = {});
 
 }  // namespace wattbridge::physical

@@ -199,8 +199,8 @@ Gaussian read_distribution(const JsonField& json, std::size_t size) {
 Json fitted_to_json(const Fitted& fitted) {
   const Posterior& posterior = fitted.posterior;
   const std::vector<Input>& inputs = posterior.trend.equation.inputs();
-  Json surprises = Json::object();
-  for (const auto& [name, surprise] : fitted.surprises) surprises.set(name, surprise);
+  Json log_offsets = Json::object();
+  for (const auto& [name, log_offset] : fitted.log_offsets) log_offsets.set(name, log_offset);
   Json borrowed = Json::array();
   for (const Surface& surface : posterior.trend.borrowed) {
     borrowed.append(surface_to_json(surface, inputs));
@@ -209,13 +209,13 @@ Json fitted_to_json(const Fitted& fitted) {
       .set("inputs", inputs_to_json(inputs))
       .set("terms", terms_to_json(posterior.trend.equation))
       .set("parameters", posterior.parameters)
-      .set("surprises", surprises)
+      .set("surprises", log_offsets)
       .set("variances", Json::object()
                             .set("correction", posterior.variances.correction)
                             .set("group", posterior.variances.group)
                             .set("noise", posterior.variances.noise)
                             .set("scatter", fitted.scatter))
-      .set("stretch", fitted.stretch)
+      .set("stretch", fitted.interval_scale)
       .set("input_distribution",
            Json::object()
                .set("mean", fitted.input_distribution.mean)
@@ -229,10 +229,10 @@ Fitted fitted_from_json(const JsonField& json, std::span<const ModelInput> input
   Fitted fitted = {
       .posterior = read_posterior(json, read_inputs(json["inputs"], inputs)),
       .input_distribution = read_distribution(json["input_distribution"], inputs.size()),
-      .stretch = json["stretch"].number(0.01, 20),
+      .interval_scale = json["stretch"].number(0.01, 20),
       .scatter = json["variances"]["scatter"].number(0, 100)};
   for (const std::string& name : json["surprises"].keys()) {
-    fitted.surprises[name] = json["surprises"][name].number(-most_parameter, most_parameter);
+    fitted.log_offsets[name] = json["surprises"][name].number(-most_parameter, most_parameter);
   }
   return fitted;
 }

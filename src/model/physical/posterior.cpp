@@ -52,7 +52,8 @@ Matrix link_to_features(const Prior& prior, const Inference& inference, const Ma
   for (std::size_t i = 0; i < link.rows(); ++i) {
     for (std::size_t k = 0; k < parameters; ++k) link(i, k) = through_trend(i, k);
     for (std::size_t k = 0; k < mix.rows(); ++k) {
-      link(i, parameters + k) = inference.variances.correction * inference.reaches[i] * mix(k, i);
+      link(i, parameters + k) =
+          inference.variances.correction * inference.error_scales[i] * mix(k, i);
     }
   }
   return link;
@@ -64,13 +65,13 @@ Vector offset_weights(std::span<const Observation> observations, const Inference
   std::map<std::size_t, double> offset_of_group;
   for (std::size_t i = 0; i < observations.size(); ++i) {
     offset_of_group[observations[i].group] +=
-        inference.variances.group * inference.reaches[i] * inference.weights[i];
+        inference.variances.group * inference.error_scales[i] * inference.weights[i];
   }
   Vector offsets(observations.size());
   Matrix system = inference.similarity;
   for (std::size_t i = 0; i < observations.size(); ++i) {
     offsets[i] = offset_of_group[observations[i].group];
-    system(i, i) += offset_ridge + inference.distrust[i] / inference.variances.correction;
+    system(i, i) += offset_ridge + inference.outlier_variance[i] / inference.variances.correction;
   }
   return solve(system, offsets);
 }
@@ -80,7 +81,7 @@ Vector correction_weights(std::span<const Observation> observations, const Infer
                           std::span<const std::size_t> centres) {
   Vector exact = inference.weights;
   for (std::size_t i = 0; i < exact.size(); ++i) {
-    exact[i] *= inference.variances.correction * inference.reaches[i];
+    exact[i] *= inference.variances.correction * inference.error_scales[i];
   }
   add_scaled(1, offset_weights(observations, inference), exact);
   if (centres.size() == exact.size()) return take(exact, centres);

@@ -13,9 +13,9 @@ inline constexpr std::size_t most_variance_centres = 48;
 
 /// What the labels have taught, in a form that no longer needs them.
 ///
-/// A row's features are the trend's gradient, then its reach times its similarity to the first
-/// centres of `correction`. Two rows covary as the correction and the group's offset do under the
-/// prior, plus features' `update` features.
+/// A row's features are the trend's gradient, then its error scale times its similarity to the
+/// first centres of `correction`. Two rows covary as the correction and the group's offset do under
+/// the prior, plus features' `update` features.
 struct Posterior {
   Trend trend;
   Vector parameters;

@@ -17,13 +17,13 @@ constexpr double datasheet_weight = 0.8;
 /// A source of the very same part, with the same counters, counts as this many more.
 constexpr double twin_weight = 20;
 constexpr double twin_distance = 0.03;
-/// The doubt in how much of a source's surprises, and of its correction, holds on the target.
-constexpr double surprise_trust_sd = 0.3;
+/// How uncertain it is that a source's log offsets, and its correction, hold on the target.
+constexpr double offset_trust_sd = 0.3;
 constexpr double surface_trust_sd = 0.3;
 /// The scatter allowed, relative to its own size, when a surface is refitted on fewer inputs.
 constexpr double projection_sd = 0.4;
 
-/// How much a lesson counts on one target.
+/// How much a source counts on one target.
 struct Relevance {
   double board = 0;  ///< For idle power and the voltage curve.
   /// For the watts of each activity, which depend on what other counters share the load.
@@ -31,20 +31,20 @@ struct Relevance {
 };
 
 /// The activity counters that both have, as a share of those that either has.
-double overlap(const Lesson& lesson, const std::vector<Input>& inputs) {
+double overlap(const SourcePrior& source, const std::vector<Input>& inputs) {
   double both = 0;
-  double either = static_cast<double>(std::ranges::count_if(lesson.inputs, measures_activity));
+  double either = static_cast<double>(std::ranges::count_if(source.inputs, measures_activity));
   for (const Input& input : inputs) {
-    if (input.is_activity()) (std::ranges::count(lesson.inputs, input.name) > 0 ? both : either)++;
+    if (input.is_activity()) (std::ranges::count(source.inputs, input.name) > 0 ? both : either)++;
   }
   return both / std::max(either, 1.0);
 }
 
-Relevance relevance(const Lesson& lesson, const Gpu& gpu, const std::vector<Input>& inputs) {
-  const double distance = architectural_distance(gpu, lesson.gpu);
+Relevance relevance(const SourcePrior& source, const Gpu& gpu, const std::vector<Input>& inputs) {
+  const double distance = architectural_distance(gpu, source.gpu);
   const double likeness = 1 / (1 + distance * distance);
-  const double shared = overlap(lesson, inputs);
-  const double apart = std::hypot(distance, std::log(gpu.tdp_w / lesson.gpu.tdp_w)) / twin_distance;
+  const double shared = overlap(source, inputs);
+  const double apart = std::hypot(distance, std::log(gpu.tdp_w / source.gpu.tdp_w)) / twin_distance;
   const double twin = twin_weight * std::exp(-apart * apart) * std::pow(shared, 8);
   return {likeness + twin, likeness * shared + twin};
 }
@@ -76,13 +76,13 @@ Vector projected_weights(const Surface& surface, std::span<const std::size_t> ke
   return solve(system, product(similarities(surface.centres(), all), surface.weights()));
 }
 
-/// The lesson's correction as a function of the target's inputs. Empty if they share none.
-Surface borrow(const Lesson& lesson, const std::vector<Input>& inputs) {
-  const Surface& surface = lesson.correction;
+/// The source's correction as a function of the target's inputs. Empty if they share none.
+Surface borrow(const SourcePrior& source, const std::vector<Input>& inputs) {
+  const Surface& surface = source.correction;
   std::vector<std::size_t> kept;
   std::vector<std::size_t> on_target;
   for (std::size_t k = 0; k < surface.inputs().size(); ++k) {
-    const auto found = std::ranges::find(inputs, lesson.inputs[surface.inputs()[k]], &Input::name);
+    const auto found = std::ranges::find(inputs, source.inputs[surface.inputs()[k]], &Input::name);
     if (found == inputs.end()) continue;
     kept.push_back(k);
     on_target.push_back(found - inputs.begin());
@@ -93,26 +93,25 @@ Surface borrow(const Lesson& lesson, const std::vector<Input>& inputs) {
 }
 
 void learn_coefficients(Gaussian& belief, const Equation& equation, const Gpu& gpu,
-                        std::span<const Lesson> lessons) {
+                        std::span<const SourcePrior> sources) {
   const std::vector<std::string> names = equation.coefficient_names();
   Vector shift(names.size());
   Vector weights(names.size(), datasheet_weight);
-  for (const Lesson& lesson : lessons) {
-    const Relevance relevant = relevance(lesson, gpu, equation.inputs());
-    Vector surprise(names.size());
+  for (const SourcePrior& source : sources) {
+    const Relevance relevant = relevance(source, gpu, equation.inputs());
+    Vector log_offset(names.size());
     // The limit is a setting of each board, so nothing is learned about it.
     for (std::size_t k = 0; k < equation.limit_index(); ++k) {
-      const auto found = lesson.surprises.find(names[k]);
-      if (found == lesson.surprises.end()) continue;
+      const auto found = source.log_offsets.find(names[k]);
+      if (found == source.log_offsets.end()) continue;
       const bool active = k < equation.terms().size() && equation.terms()[k].part != Part::idle;
       const double weight = active ? relevant.activity : relevant.board;
-      surprise[k] = found->second;
-      shift[k] += weight * surprise[k];
+      log_offset[k] = found->second;
+      shift[k] += weight * log_offset[k];
       weights[k] += weight;
     }
-    const double sources = static_cast<double>(lessons.size());
-    add_outer(belief.covariance, surprise_trust_sd * surprise_trust_sd / std::sqrt(sources),
-              surprise);
+    const double count = static_cast<double>(sources.size());
+    add_outer(belief.covariance, offset_trust_sd * offset_trust_sd / std::sqrt(count), log_offset);
   }
   // Where a twin has been measured, only the differences between boards are left to learn.
   Vector kept(names.size());
@@ -136,16 +135,16 @@ void append_parameter(Gaussian& belief, double mean, double sd) {
   belief.covariance = std::move(grown);
 }
 
-void borrow_surfaces(Prior& prior, const Gpu& gpu, std::span<const Lesson> lessons) {
+void borrow_surfaces(Prior& prior, const Gpu& gpu, std::span<const SourcePrior> sources) {
   const std::vector<Input>& inputs = prior.trend.equation.inputs();
-  std::multimap<double, const Lesson*, std::greater<>> ranked;
-  for (const Lesson& lesson : lessons) {
-    ranked.emplace(relevance(lesson, gpu, inputs).activity, &lesson);
+  std::multimap<double, const SourcePrior*, std::greater<>> ranked;
+  for (const SourcePrior& source : sources) {
+    ranked.emplace(relevance(source, gpu, inputs).activity, &source);
   }
   Vector weights;
-  for (const auto& [weight, lesson] : ranked) {
+  for (const auto& [weight, source] : ranked) {
     if (weights.size() == most_borrowed) break;
-    Surface surface = borrow(*lesson, inputs);
+    Surface surface = borrow(*source, inputs);
     if (surface.size() == 0) continue;
     prior.trend.borrowed.push_back(std::move(surface));
     weights.push_back(weight);
@@ -159,10 +158,10 @@ void borrow_surfaces(Prior& prior, const Gpu& gpu, std::span<const Lesson> lesso
 }  // namespace
 
 Prior informed_prior(const DatasheetPrior& datasheet, const Gpu& gpu,
-                     std::span<const Lesson> lessons) {
+                     std::span<const SourcePrior> sources) {
   Prior prior = {{datasheet.equation, {}}, datasheet.belief};
-  learn_coefficients(prior.belief, datasheet.equation, gpu, lessons);
-  borrow_surfaces(prior, gpu, lessons);
+  learn_coefficients(prior.belief, datasheet.equation, gpu, sources);
+  borrow_surfaces(prior, gpu, sources);
   return prior;
 }
 

@@ -11,13 +11,13 @@
 namespace wattbridge::physical {
 
 /// log(fitted / expected from the datasheet), by the name of the coefficient.
-using Surprises = std::map<std::string, double, std::less<>>;
+using LogOffsets = std::map<std::string, double, std::less<>>;
 
-/// What measuring one GPU has taught. Surprises are relative, so they carry over to a GPU with
+/// What measuring one GPU passes on. Log offsets are relative, so they carry over to a GPU with
 /// another size and other counters.
-struct Lesson {
+struct SourcePrior {
   Gpu gpu;
-  Surprises surprises;
+  LogOffsets log_offsets;
   std::vector<std::string> inputs{};  ///< Its counters, which `correction.inputs()` index.
   Surface correction{};               ///< May be empty.
 };
@@ -27,12 +27,12 @@ struct Prior {
   Gaussian belief;  ///< Over the trend's parameters.
 };
 
-/// Moves the datasheet's prior part of the way to each lesson, further for a similar GPU. How far
+/// Moves the datasheet's prior part of the way to each source, further for a similar GPU. How far
 /// stays uncertain, so the target's labels decide which sources to believe.
 Prior informed_prior(const DatasheetPrior& datasheet, const Gpu& gpu,
-                     std::span<const Lesson> lessons);
+                     std::span<const SourcePrior> sources);
 
-/// The lessons that ship with the library, from public measurements.
-std::span<const Lesson> built_in_lessons();
+/// The sources that ship with the library, from public measurements.
+std::span<const SourcePrior> built_in_priors();
 
 }  // namespace wattbridge::physical

@@ -26,7 +26,7 @@ Level Trend::evaluate(std::span<const double> coefficients, const Point& point,
   Level level = equation.evaluate(coefficients, point.x, gradient);
   for (std::size_t k = 0; k < borrowed.size(); ++k) {
     const std::size_t weight = equation.coefficient_count() + k;
-    gradient[weight] = level.reach * point.borrowed[k];
+    gradient[weight] = level.error_scale * point.borrowed[k];
     level.log_watts += coefficients[weight] * gradient[weight];
   }
   return level;
