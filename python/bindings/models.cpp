@@ -1,8 +1,8 @@
 #include "bindings.hpp"
-#include "model/gated/encoding.hpp"
+#include "fit/counter_encoding.hpp"
+#include "fit/prepare.hpp"
 #include "model/model_report.hpp"
 #include "model/model_text.hpp"
-#include "model/training_set.hpp"
 #include "predict/scenario.hpp"
 #include "wattbridge/evaluate.hpp"
 #include "wattbridge/fit.hpp"
@@ -118,31 +118,29 @@ void bind_fitting(nb::module_& module) {
   module.def("measure_peaks", measure_peaks, WithoutGil());
 }
 
-/// An encoding is, for each counter, its peak and the share that stands in where it is missing.
-using Encoding = std::vector<std::pair<std::string, std::pair<double, double>>>;
+/// A `CounterEncoding` as plain values, which pickle: each counter's name, peak, fill and minimum.
+using PlainEncoding = std::vector<std::pair<std::string, std::vector<double>>>;
 
-Encoding fit_encoding(const Samples& samples, const Gpu& gpu, const FitOptions& options) {
-  const TrainingSet set = make_training_set(samples, gpu, options);
-  const gated::Encoder encoder(set.inputs);
-  const auto fills = gated::FeatureLayout::of(encoder.names(), encoder.encode(set.pool)).fills;
-  Encoding encoding;
-  for (std::size_t k = 0; k < fills.size(); ++k) {
-    encoding.emplace_back(set.inputs[k].name, std::pair(set.inputs[k].peak, fills[k]));
+PlainEncoding fit_encoding(const Samples& samples, const Gpu& gpu, const FitOptions& options) {
+  const auto [inputs, fills] = CounterEncoding::of(prepare_training_set(samples, gpu, options));
+  PlainEncoding plain;
+  for (std::size_t k = 0; k < inputs.size(); ++k) {
+    plain.emplace_back(inputs[k].name, std::vector{inputs[k].peak, fills[k], inputs[k].min});
   }
-  return encoding;
+  return plain;
 }
 
-std::pair<Samples, std::vector<std::string>> apply_encoding(const Encoding& encoding,
+std::pair<Samples, std::vector<std::string>> apply_encoding(const PlainEncoding& plain,
                                                             const Samples& samples,
                                                             const Gpu& gpu) {
-  std::vector<ModelInput> inputs;
-  gated::FeatureLayout layout;
-  for (const auto& [name, numbers] : encoding) {
-    inputs.push_back({.name = name, .peak = numbers.first});
-    layout.counters.push_back(name);
-    layout.fills.push_back(numbers.second);
+  CounterEncoding encoding;
+  for (const auto& [name, numbers] : plain) {
+    const double min = numbers.size() > 2 ? numbers[2] : 0;  // The first pickles have none.
+    encoding.inputs.push_back({.name = name, .peak = numbers.at(0), .min = min});
+    encoding.fills.push_back(numbers.at(1));
   }
-  return {layout.table(gated::Encoder(inputs), samples, gpu), layout.feature_names()};
+  Encoded encoded = encoding.apply(samples, gpu);
+  return {std::move(encoded.table), std::move(encoded.features)};
 }
 
 }  // namespace

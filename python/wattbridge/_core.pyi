@@ -14,7 +14,7 @@ Method = enum.Enum("Method", "physical gated")
 BaseKind = enum.Enum("BaseKind", "trees mlp")
 Split = enum.Enum("Split", "workloads rows")
 
-_Encoding: TypeAlias = list[tuple[str, tuple[float, float]]]
+_Encoding: TypeAlias = list[tuple[str, list[float]]]
 _Fit: TypeAlias = Callable[[Samples, list[float], int], Callable[[Samples], list[float]]]
 
 class Samples:

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "model/inputs.hpp"
 #include "numeric/metrics.hpp"
 #include "predict/predictor.hpp"
 #include "report/charts.hpp"
@@ -121,9 +122,6 @@ Html workloads(const Evaluation& evaluation) {
 
 Html about(const Model& model, const Evaluation& evaluation) {
   const ModelInfo& info = model.info();
-  std::vector<std::string> inputs;
-  inputs.reserve(info.inputs.size());
-  for (const ModelInput& input : info.inputs) inputs.push_back(input.name);
   Html terms;
   const auto define = [&](std::string_view term, const std::string& meaning) {
     terms += element("dt", term) + element("dd", meaning);
@@ -131,7 +129,7 @@ Html about(const Model& model, const Evaluation& evaluation) {
   define("Model", fmt::format("{}, fitted on {}", method_name(info.method),
                               count_of(info.origin.labels, "label")));
   define("Model id", model.id());
-  define("Inputs", join(inputs));
+  define("Inputs", join(names_of(info.inputs)));
   if (info.validation) {
     define("Its own validation",
            fmt::format("{:.1f}% MAPE on held-out {}s", info.validation->mape_percent,

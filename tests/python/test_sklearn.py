@@ -31,6 +31,17 @@ def test_the_encoder_gives_the_command_lines_23_inputs(estimators, cli, simulate
     np.testing.assert_array_equal(ours, theirs[ours.columns])
 
 
+def test_the_encoder_keeps_the_sign_of_a_counter_as_the_command_line_does(
+    estimators, cli, v100, tmp_path
+):
+    table = v100.assign(balance=np.linspace(-1, 1, len(v100)))
+    table.to_csv(tmp_path / "signed.csv", index=False)
+    ours = estimators.Encoder("v100-pcie", counters="balance").fit_transform(table)
+    theirs = cli("encode", tmp_path / "signed.csv", "--gpu", "v100-pcie", "--counter", "balance")
+    assert ours["balance"].min() < -0.9
+    np.testing.assert_allclose(ours, theirs[ours.columns], atol=1e-9)
+
+
 def test_cross_validation_keeps_the_base_fitted_and_frozen(estimators, base, a100):
     weights = base.coef_.copy()
     regressor = estimators.PowerRegressor(A100, base=base)

@@ -93,12 +93,4 @@ Matrix FeatureLayout::features(const Encoder& encoder, const Samples& samples,
   return features(encoder.encode(samples), positions_in(encoder.names()), descriptors(gpu));
 }
 
-Samples FeatureLayout::table(const Encoder& encoder, const Samples& samples, const Gpu& gpu) const {
-  const Matrix z = features(encoder, samples, gpu);
-  const auto names = feature_names();
-  Samples encoded(samples.size());
-  for (std::size_t k = 0; k < names.size(); ++k) encoded.set_numbers(names[k], z.column(k));
-  return encoded;
-}
-
 }  // namespace wattbridge::gated

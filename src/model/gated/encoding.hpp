@@ -54,8 +54,6 @@ struct FeatureLayout {
                   const Descriptors& gpu) const;
   /// The same for `samples`, as encoded by `encoder`.
   Matrix features(const Encoder& encoder, const Samples& samples, const Gpu& gpu) const;
-  /// The same as a table, with a column for each of `feature_names`.
-  Samples table(const Encoder& encoder, const Samples& samples, const Gpu& gpu) const;
 };
 
 }  // namespace wattbridge::gated
