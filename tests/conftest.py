@@ -7,6 +7,40 @@ import pytest
 ROOT = Path(__file__).resolve().parents[1]
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--complete",
+        action="store_true",
+        help="fail the tests of the Python package that would skip, unless for want of public data",
+    )
+
+
+def fail_if_wrongly_skipped(report, node):
+    """A package that was not built must not pass for one that was tested."""
+    if not (report.skipped and node.config.getoption("--complete")) or hasattr(report, "wasxfail"):
+        return report
+    reason = report.longrepr[2].removeprefix("Skipped: ")
+    if needs_the_package(node) and "public data" not in reason:
+        report.outcome = "failed"
+        report.longrepr = f"{node.nodeid} may not skip: {reason}"
+    return report
+
+
+def needs_the_package(node):
+    in_its_folder = node.path.is_relative_to(ROOT / "tests" / "python")
+    return in_its_folder or "wb" in getattr(node, "fixturenames", ())
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    return fail_if_wrongly_skipped((yield), collector)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    return fail_if_wrongly_skipped((yield), item)
+
+
 @pytest.fixture(scope="session")
 def public_data():
     """The folder of public data, looked for in the same places as the C++ tests do."""
@@ -20,6 +54,11 @@ def public_data():
 @pytest.fixture(scope="session")
 def binary():
     return ROOT / "build" / "wattbridge"
+
+
+@pytest.fixture(scope="session")
+def wb():
+    return pytest.importorskip("wattbridge", reason="needs the package that scripts/test builds")
 
 
 @pytest.fixture(scope="session")

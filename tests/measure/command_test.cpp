@@ -143,7 +143,7 @@ TEST(Calibrate, RefusesWhatCannotWorkBeforeMeasuring) {
     const test::Finished done = node.run(fmt::format("{} {}", calibrate, arguments));
     EXPECT_EQ(done.status, 1) << message;
     EXPECT_THAT(done.err, HasSubstr(message));
-    EXPECT_NE(node.run("test -e out/samples.csv").status, 0);
+    EXPECT_EQ(node.run("test -e out/samples.csv").status, 1);
   }
 }
 

@@ -6,11 +6,6 @@ import pytest
 
 
 @pytest.fixture(scope="session")
-def wb():
-    return pytest.importorskip("wattbridge", reason="needs the package that scripts/test builds")
-
-
-@pytest.fixture(scope="session")
 def cli(binary):
     """Runs the command line, and returns its CSV output as a DataFrame if there is any."""
 

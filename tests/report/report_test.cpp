@@ -128,15 +128,17 @@ TEST(Commands, AStudyRefusesBadArgumentsAndSparesItsInputs) {
   dir.write("results.csv", "sm_active,power_w\n0.5,100\n");
   const auto failure = [&](std::string_view arguments) {
     const auto done = test::run(dir, std::string(small_study).append(arguments));
-    return std::to_string(done.status) + done.err;
+    return std::to_string(done.status) + ": " + done.err;
   };
   EXPECT_THAT(failure("--target results.csv -o out"),
-              AllOf(StartsWith("1"), HasSubstr("results.csv: the samples do not say which GPU"),
+              AllOf(StartsWith("1: "), HasSubstr("results.csv: the samples do not say which GPU"),
                     HasSubstr("--target-gpu")));
   EXPECT_THAT(failure("--target results.csv --target-gpu t4 l4 -o out"),
-              AllOf(StartsWith("2"), HasSubstr("names 2 GPUs for 1 table")));
-  EXPECT_THAT(failure("--target sim/t4.csv -o -"), HasSubstr("needs the name of a folder"));
-  EXPECT_THAT(failure("--target results.csv --target-gpu t4 -o ."), Not(StartsWith("0")));
+              AllOf(StartsWith("2: "), HasSubstr("names 2 GPUs for 1 table")));
+  EXPECT_THAT(failure("--target sim/t4.csv -o -"),
+              AllOf(StartsWith("2: "), HasSubstr("needs the name of a folder")));
+  EXPECT_THAT(failure("--target results.csv --target-gpu t4 -o ."),
+              AllOf(testing::ContainsRegex("^[12]: "), HasSubstr("results.csv")));
   EXPECT_EQ(dir.read("results.csv"), "sm_active,power_w\n0.5,100\n");
 }
 
@@ -152,7 +154,12 @@ TEST(Commands, EvaluateWritesAReportAndPrintsTheSameFigures) {
   EXPECT_EQ(reported.out, plain.out);
   EXPECT_THAT(plain.out, HasSubstr(R"("simulated": true)"));
   EXPECT_THAT(dir.read("r.html"), HasSubstr("Power over time"));
-  EXPECT_NE(test::run(dir, "wattbridge evaluate m.json t4.csv --report m.json").status, 0);
+
+  const std::string model = dir.read("m.json");
+  const auto refused = test::run(dir, "wattbridge evaluate m.json t4.csv --report m.json");
+  EXPECT_THAT(refused.status, testing::AnyOf(1, 2));
+  EXPECT_THAT(refused.err, AllOf(HasSubstr("error: "), HasSubstr("m.json")));
+  EXPECT_EQ(dir.read("m.json"), model);
 }
 
 }  // namespace

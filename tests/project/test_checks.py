@@ -1,0 +1,67 @@
+"""The checks of CI fail when they should."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+@pytest.mark.parametrize(
+    ("test", "status"),
+    [
+        ("def test_it(wb): pass", 1),
+        ("import pytest\npytest.importorskip('not_installed')", 2),
+        ("def test_it(public_data): pass", 0),
+    ],
+)
+def test_the_package_may_skip_only_for_want_of_data(tmp_path, test, status):
+    (tmp_path / "tests/python").mkdir(parents=True)
+    shutil.copy(ROOT / "tests/conftest.py", tmp_path / "tests")
+    (tmp_path / "wattbridge.py").write_text("raise ModuleNotFoundError('not built')")
+    (tmp_path / "tests/python/test_it.py").write_text(test)
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "tests", "--complete"],
+        cwd=tmp_path,
+        env={**os.environ, "WATTBRIDGE_DATA": str(tmp_path)},
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, "may not skip" in done.stdout) == (status, status != 0), done.stdout
+
+
+def test_a_clean_verdict_serves_other_checkouts_until_something_changes(tmp_path):
+    # It stands in for clang-tidy: it counts its runs, and dislikes one word.
+    tool, runs = tmp_path / "tool", tmp_path / "runs"
+    tool.write_text(
+        f'#!/bin/sh\n[ "$1" = --version ] && exit\necho >> "{runs}"\n'
+        '! grep -q -e bad -e cmake_pch a.hpp "$2/compile_commands.json"\n'
+    )
+    tool.chmod(0o755)
+
+    def lint(checkout, header="", flags="", checks=""):
+        root = tmp_path / checkout
+        (root / "build").mkdir(parents=True, exist_ok=True)
+        for name, text in {"a.cpp": '#include "a.hpp"', "a.hpp": header}.items():
+            (root / name).write_text(text + "\n")
+        (root / ".clang-tidy").write_text(checks)
+        compiler = os.environ.get("CXX", "c++")
+        command = f"{compiler} {flags} -include cmake_pch.hxx -o a.o -c '{root}/a.cpp'"
+        entry = {"directory": f"{root}/build", "file": f"{root}/a.cpp", "command": command}
+        (root / "build/compile_commands.json").write_text(json.dumps([entry]))
+        runs.write_text("")
+        done = subprocess.run(
+            [sys.executable, ROOT / "scripts/tidy.py", "--tool", tool, "a.cpp"],
+            cwd=root,
+            env={**os.environ, "XDG_CACHE_HOME": str(tmp_path / "cache")},
+        )
+        return done.returncode, len(runs.read_text())
+
+    assert [lint("one"), lint("one"), lint("an other")] == [(0, 1), (0, 0), (0, 0)]
+    assert [lint("one", flags="-DX"), lint("one", checks="x")] == [(0, 1), (0, 1)]
+    assert [lint("one", header="// bad"), lint("one", header="// bad")] == [(1, 1), (1, 1)]
