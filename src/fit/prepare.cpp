@@ -22,11 +22,6 @@ constexpr std::size_t fewest_labels_to_reduce = 200;
 constexpr std::size_t fewest_windows = 20;
 constexpr double longest_window_s = 2;
 
-std::size_t count_labels(const Samples& samples) {
-  const auto watts = samples.numbers(column::power);
-  return watts.size() - std::ranges::count_if(watts, is_missing);
-}
-
 std::vector<std::string> counters_to_fit(const Samples& samples, const FitOptions& options) {
   std::vector<std::string> names = samples.column_names();
   std::erase_if(names, [&](const std::string& name) {
@@ -76,7 +71,7 @@ void reduce_to_windows(Samples& samples, std::vector<std::string>& notes) {
   Samples reduced = window_means(samples, windows);
   // A load that never holds still, or rows that are far apart, are best fitted as they are.
   const std::size_t rows = std::ranges::count(in_window, true);
-  if (3 * windows.size() > rows || count_labels(reduced) < fewest_windows) return;
+  if (3 * windows.size() > rows || labelled_rows(reduced).size() < fewest_windows) return;
 
   const std::size_t stable = std::ranges::count(windows, true, &Window::stable);
   notes.push_back(fmt::format("reduced {} to {} and {} from the changes between them",
@@ -105,7 +100,7 @@ TrainingSet prepare_training_set(const Samples& samples, const Gpu& gpu,
   std::vector<std::string> notes;
   if (samples.has(column::timestamp) || samples.has(column::elapsed)) {
     if (options.align) preprocessing = align(rows, options, notes);
-    if (options.windows && count_labels(samples) >= fewest_labels_to_reduce) {
+    if (options.windows && labelled_rows(samples).size() >= fewest_labels_to_reduce) {
       reduce_to_windows(rows, notes);
     }
   }

@@ -42,6 +42,19 @@ Groups group_by_block(const Samples& samples) {
 
 }  // namespace
 
+std::vector<std::size_t> labelled_rows(const Samples& samples) {
+  const std::span<const double> watts = samples.numbers(column::power);
+  std::vector<std::size_t> rows;
+  for (std::size_t row = 0; row < watts.size(); ++row) {
+    if (!is_missing(watts[row])) rows.push_back(row);
+  }
+  return rows;
+}
+
+std::string_view program_of(std::string_view workload) {
+  return workload.substr(0, workload.rfind('/'));
+}
+
 Groups group_rows(const Samples& samples) {
   struct Naming {
     std::string_view column;
@@ -53,7 +66,7 @@ Groups group_rows(const Samples& samples) {
     if (names == nullptr) continue;
     Groups groups = group_by(samples.size(), std::string(naming.column), [&](std::size_t row) {
       const std::string_view name = (*names)[row];
-      return naming.by_program ? name.substr(0, name.rfind('/')) : name;
+      return naming.by_program ? program_of(name) : name;
     });
     if (groups.count >= fewest_groups) return groups;
   }

@@ -14,8 +14,14 @@ struct Groups {
   std::string kind;  ///< "workload", "run", "time block" or "row block".
 };
 
-/// Groups by program (the workload up to its last '/'), else by workload, else by run, taking the
-/// first that gives at least three groups. Otherwise it cuts the rows into blocks in time order.
+/// The rows that have a `power_w`.
+std::vector<std::size_t> labelled_rows(const Samples& samples);
+
+/// A workload's name up to its last '/'.
+std::string_view program_of(std::string_view workload);
+
+/// Groups by program, else by workload, else by run, taking the first that gives at least three
+/// groups. Otherwise it cuts the rows into blocks in time order.
 Groups group_rows(const Samples& samples);
 
 }  // namespace wattbridge

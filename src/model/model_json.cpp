@@ -9,7 +9,6 @@
 #include "core/columns.hpp"
 #include "core/text.hpp"
 #include "formats/gpu_json.hpp"
-#include "model/preprocessing_json.hpp"
 #include "wattbridge/model_file.hpp"
 
 namespace wattbridge {
@@ -52,6 +51,16 @@ std::vector<ModelInput> inputs_from_json(const JsonField& field) {
     inputs.push_back(std::move(input));
   }
   return inputs;
+}
+
+Json preprocessing_to_json(const Preprocessing& preprocessing) {
+  return Json::object().set("window_s", preprocessing.window_s).set("lag_s", preprocessing.lag_s);
+}
+
+Preprocessing preprocessing_from_json(const JsonField& field) {
+  constexpr double longest_s = 3600;
+  return {.window_s = field["window_s"].number(0, longest_s),
+          .lag_s = field["lag_s"].number(0, longest_s)};
 }
 
 Json validation_to_json(const Validation& validation) {

@@ -55,15 +55,6 @@ std::vector<std::size_t> usable_rows(const Samples& samples, std::span<const std
   return rows;
 }
 
-Samples labelled_rows(const Samples& samples) {
-  const auto watts = samples.numbers(column::power);
-  std::vector<std::size_t> rows;
-  for (std::size_t row = 0; row < watts.size(); ++row) {
-    if (!is_missing(watts[row])) rows.push_back(row);
-  }
-  return samples.select(rows);
-}
-
 ModelInput describe_input(const std::string& name, double peak, const TrainingSet& set) {
   auto values = set.labelled.numbers(name);
   if (std::ranges::all_of(values, is_missing)) values = set.pool.numbers(name);
@@ -114,7 +105,7 @@ TrainingSet make_training_set(const Samples& samples, const Gpu& gpu, const FitO
 
   TrainingSet set{.gpu = gpu};
   set.pool = samples.select(usable_rows(samples, counters, base_column, set));
-  set.labelled = labelled_rows(set.pool);
+  set.labelled = set.pool.select(labelled_rows(set.pool));
   set.groups = group_rows(set.labelled);
   add_counters(usable_counters(set.pool, options), options.peaks, set);
   if (!base_column.empty()) set.inputs.push_back(describe_input(base_column, gpu.tdp_w, set));

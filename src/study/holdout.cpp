@@ -9,7 +9,6 @@
 #include <fmt/core.h>
 
 #include "io/hash.hpp"
-#include "model/groups.hpp"
 #include "numeric/random.hpp"
 #include "wattbridge/schema.hpp"
 
@@ -21,10 +20,6 @@ std::size_t test_count(std::size_t total, double share) {
   if (total < 2) return 0;
   const auto wanted = static_cast<std::size_t>(std::lround(share * static_cast<double>(total)));
   return std::clamp<std::size_t>(wanted, 1, total - 1);
-}
-
-std::string_view program_of(std::string_view workload) {
-  return workload.substr(0, workload.rfind('/'));
 }
 
 std::vector<std::string> name_groups(const Samples& samples, const Groups& groups) {
@@ -97,15 +92,6 @@ Holdout cut(const Samples& samples, const GroupedTable& table,
 }
 
 }  // namespace
-
-std::vector<std::size_t> labelled_rows(const Samples& samples) {
-  const std::span<const double> watts = samples.numbers(column::power);
-  std::vector<std::size_t> rows;
-  for (std::size_t row = 0; row < watts.size(); ++row) {
-    if (!is_missing(watts[row])) rows.push_back(row);
-  }
-  return rows;
-}
 
 Holdout hold_out_rows(const Samples& samples, double test_share, std::uint64_t seed) {
   const std::vector<std::size_t> labelled = labelled_rows(samples);

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "model/groups.hpp"
 #include "wattbridge/samples.hpp"
 
 namespace wattbridge {
@@ -27,9 +28,6 @@ Holdout hold_out_rows(const Samples& samples, double test_share, std::uint64_t s
 /// held out in all, so that no fit meets it on another GPU.
 std::vector<Holdout> hold_out_workloads(std::span<const Samples> tables, double test_share,
                                         std::uint64_t seed);
-
-/// The rows that have a `power_w`.
-std::vector<std::size_t> labelled_rows(const Samples& samples);
 
 /// `pool` with the labels of all but `count` random rows blanked. With one seed, a larger count
 /// keeps the labels of a smaller one.

@@ -13,7 +13,8 @@ foreach(source IN LISTS fuzzers)
     target_link_options(${program} PRIVATE -fsanitize=fuzzer)
   endif()
   if(name STREQUAL "model")
-    file(GLOB_RECURSE seeds ${PROJECT_SOURCE_DIR}/tests/data/models/*.json)
+    file(GLOB_RECURSE seeds ${PROJECT_SOURCE_DIR}/tests/data/models/*.json
+         ${PROJECT_SOURCE_DIR}/tests/data/sources/*.json)
     list(FILTER seeds EXCLUDE REGEX "head") # It does not load without its base.
   else()
     file(GLOB seeds seeds/${name}/*)
