@@ -22,7 +22,7 @@ from pathlib import Path
 
 # Compiler warnings are the build's job: clang raises false ones inside GCC 12's library.
 # Most of the time goes on matching checks against the libraries' headers, which delayed parsing
-# nearly halves: it leaves out the bodies of the templates that a source does not use.
+# shortens: it leaves out the bodies of the templates that a source does not use.
 EXTRA_FLAGS = ["-w", "-fno-caret-diagnostics", "-fdelayed-template-parsing"]
 
 

@@ -136,7 +136,7 @@ TEST(Sweep, ExpandsSizesAndItsOwnFolder) {
   ASSERT_EQ(sweep.size(), 2);
   EXPECT_EQ(sweep[0][1].name(), "lud/graphs_big one.txt");
   EXPECT_THAT(sweep[0][0].outside.words,
-              ElementsAre("echo", test::source_path("tests/calibrate") + "/2048", "-s2048"));
+              ElementsAre("echo", test::source_path("tests/data") + "/2048", "-s2048"));
   EXPECT_EQ(sweep[0][0].outside.duration, Seconds(20));
   EXPECT_EQ(sweep[1][0].name(), "server");
   EXPECT_EQ(sweep[1][0].outside.ready, "listening");

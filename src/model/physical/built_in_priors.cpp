@@ -6,7 +6,7 @@ namespace wattbridge::physical {
 
 std::span<const SourcePrior> built_in_priors() {
   // clang-format off
-  static const std::vector<SourcePrior> sources = {
+  static const std::vector<SourcePrior> priors = {
     // spec/a100
     {{"A100 SXM4 80GB", 108, 19.5, 2039, 1275, 7, 500},
      {{"awake", -0.10}, {"awake:core", -0.52}, {"board", -0.18}, {"clock_tree", -0.48},
@@ -102,7 +102,7 @@ std::span<const SourcePrior> built_in_priors() {
      {"tensor_active", "fp32_active", "gpu_util"}},
   };
   // clang-format on
-  return sources;
+  return priors;
 }
 
 }  // namespace wattbridge::physical
