@@ -1,12 +1,15 @@
 # Every library here is in both Debian 12 and conda-forge; scripts/lib/packages.sh lists them.
 
+find_package(Threads REQUIRED) # First, as the package of date uses it without finding it.
 find_package(CLI11 REQUIRED)
 find_package(CURL REQUIRED)
+find_package(date REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
+find_package(ICU REQUIRED COMPONENTS uc i18n)
+find_package(LibArchive REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
-find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 
 # From fmt 12.2, core.h no longer declares fmt::format. Before 11 it is much the lighter header.
@@ -26,6 +29,7 @@ endfunction()
 
 wattbridge_import(xgboost xgboost/c_api.h)
 wattbridge_import(lbfgs lbfgs.h)
+wattbridge_import(simdjson simdjson.h)
 
 # conda-forge's Boost headers come without a CMake package.
 find_package(Boost QUIET CONFIG)

@@ -6,6 +6,7 @@
 #include "core/sample_checks.hpp"
 #include "core/timestamp.hpp"
 #include "formats/gpu_json.hpp"
+#include "formats/time_reader.hpp"
 #include "read/http/prometheus.hpp"
 #include "read/input_reader.hpp"
 #include "wattbridge/error.hpp"
@@ -117,6 +118,7 @@ void bind_reading(nb::module_& module) {
       .def_rw("decimal_mark", &ReadOptions::decimal_mark)
       .def_rw("date_order", &ReadOptions::date_order)
       .def_rw("utc_offset_s", &ReadOptions::utc_offset_s)
+      .def_rw("time_zone", &ReadOptions::time_zone)
       .def_rw("interval_s", &ReadOptions::interval_s)
       .def_rw("name_pattern", &ReadOptions::name_pattern)
       .def_rw("keep_dropouts", &ReadOptions::keep_dropouts)
@@ -124,7 +126,25 @@ void bind_reading(nb::module_& module) {
       .def_rw("until", &ReadOptions::until)
       .def_rw("labels", &ReadOptions::labels);
   module.def("parse_duration", parse_duration);
-  module.def("parse_moment", parse_moment);
+  module.def("parse_signed_duration", parse_signed_duration);
+  module.def("parse_moment", [](std::string_view text, double now, const ReadOptions& options) {
+    return parse_moment(text, now, time_zone_of(options));
+  });
+  nb::class_<ZoneUse>(module, "ZoneUse")
+      .def(nb::init<bool, bool>(), nb::arg("has_zone"), nb::arg("assumed_utc"))
+      .def_ro("has_zone", &ZoneUse::has_zone)
+      .def_ro("assumed_utc", &ZoneUse::assumed_utc);
+  module.def("read_timestamps",
+             [](const std::vector<std::string>& cells, const ReadOptions& options) {
+               ReadContext context = {options};
+               const std::vector<double> times = read_timestamps(cells, context);
+               return nb::make_tuple(numpy_copy<double>(times), context.report.zone_use());
+             });
+  module.def("epoch_seconds", [](const Column<double>& counts) {
+    std::vector<double> times(counts.data(), counts.data() + counts.size());
+    for (double& time : times) time = epoch_seconds(time).value_or(time);
+    return numpy_copy<double>(times);
+  });
   nb::class_<HttpOptions>(module, "HttpOptions")
       .def_rw("bearer_token", &HttpOptions::bearer_token)
       .def_rw("ca_file", &HttpOptions::ca_file);

@@ -37,10 +37,12 @@ def paths_in(data: Data) -> list[str]:
     return paths if len(paths) == len(items) else []
 
 
-def _moment(moment: str | datetime | None) -> float | None:
-    if isinstance(moment, datetime):
-        return pd.to_datetime(moment, utc=True).timestamp()
-    return None if moment is None else _core.parse_moment(moment, time.time())
+def _signed_seconds(duration: Duration) -> float:
+    return _core.parse_signed_duration(duration) if isinstance(duration, str) else seconds(duration)
+
+
+def _moment(moment: str | datetime | None, options: _core.ReadOptions) -> float | None:
+    return None if moment is None else _core.parse_moment(str(moment), time.time(), options)
 
 
 def read(
@@ -53,6 +55,7 @@ def read(
     on_invalid: Literal["error", "missing"] | None = None,
     decimal: Literal[".", ","] | None = None,
     date_order: Literal["dmy", "mdy"] | None = None,
+    time_zone: str = "",
     utc_offset: timedelta | None = None,
     interval: Duration | None = None,
     name_pattern: str = "",
@@ -78,15 +81,16 @@ def read(
     options.columns, options.units = dict(columns or {}), dict(units or {})
     options.extra_columns, options.header = names(counters), list(header)
     options.name_pattern, options.keep_dropouts = name_pattern, keep_dropouts
-    options.decimal_mark, options.since, options.until = decimal, _moment(since), _moment(until)
+    options.decimal_mark, options.time_zone = decimal, time_zone
     options.labels.path, options.labels.column = os.fspath(labels), labels_column
-    options.labels.unit, options.labels.offset_s = labels_unit, seconds(labels_offset)
+    options.labels.unit, options.labels.offset_s = labels_unit, _signed_seconds(labels_offset)
     if on_invalid is not None:
         options.on_invalid = choose(_core.OnInvalid, "on_invalid", on_invalid)
     if date_order is not None:
         options.date_order = choose(_core.DateOrder, "date_order", date_order)
     if utc_offset is not None:
         options.utc_offset_s = utc_offset.total_seconds()
+    options.since, options.until = _moment(since, options), _moment(until, options)
     if interval is not None:
         options.interval_s = seconds(interval)
     server = _core.PrometheusOptions()

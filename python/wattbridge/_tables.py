@@ -29,11 +29,24 @@ def as_frame(table: Table) -> pd.DataFrame:
     )
 
 
+def timestamps(
+    column: pd.Series, options: _core.ReadOptions | None = None
+) -> tuple[npt.NDArray[np.float64], _core.ZoneUse]:
+    """Seconds since 1970, and whether the times had a zone. `options` may give them one."""
+    if isinstance(column.dtype, pd.DatetimeTZDtype):
+        column = (column - EPOCH).dt.total_seconds()
+    if pd.api.types.is_numeric_dtype(column):
+        counts = np.ascontiguousarray(column.to_numpy(dtype=np.float64, na_value=np.nan))
+        return _core.epoch_seconds(counts), _core.ZoneUse(has_zone=True, assumed_utc=False)
+    cells = column.astype("string").fillna("").tolist()
+    return _core.read_timestamps(cells, options or _core.ReadOptions())
+
+
 def _numbers(name: str, column: pd.Series) -> npt.NDArray[np.float64]:
+    if name == "timestamp":
+        return timestamps(column)[0]
     try:
-        if name == "timestamp" and not pd.api.types.is_numeric_dtype(column):
-            column = (pd.to_datetime(column, utc=True, format="ISO8601") - EPOCH).dt.total_seconds()
-        elif pd.api.types.is_timedelta64_dtype(column):
+        if pd.api.types.is_timedelta64_dtype(column):
             column = column.dt.total_seconds()
         return np.ascontiguousarray(column.to_numpy(dtype=np.float64, na_value=np.nan))
     except (TypeError, ValueError) as error:

@@ -14,15 +14,20 @@
 namespace wattbridge::cli {
 namespace {
 
-/// Adds a flag whose errors start with its name.
+/// Starts the errors of `parse` with the flag's name.
+template <class Parse>
+auto parse_flag(std::string_view name, const Parse& parse) {
+  try {
+    return parse();
+  } catch (const UsageError& error) {
+    throw UsageError(fmt::format("{}: {}", name, error.cause()), error.hint());
+  }
+}
+
 Option add_parsed(Options& options, const std::string& name, const std::string& help,
                   const Options::Handler& parse) {
   return options.add_handler(name, help, [name, parse](const std::string& text) {
-    try {
-      parse(text);
-    } catch (const UsageError& error) {
-      throw UsageError(fmt::format("{}: {}", name, error.cause()), error.hint());
-    }
+    parse_flag(name, [&] { parse(text); });
   });
 }
 
@@ -73,7 +78,10 @@ void declare_table_flags(Options& options, ReadOptions& read) {
 }
 
 void declare_time_flags(Options& options, ReadOptions& read) {
-  add_parsed(options, "--utc-offset", "The zone of times that give none, such as +02:00",
+  options
+      .add("--time-zone", read.time_zone, "The zone of times that give none, such as Europe/Berlin")
+      .value_name("NAME");
+  add_parsed(options, "--utc-offset", "The same as a fixed offset, such as +02:00",
              [&read](const std::string& text) {
                read.utc_offset_s = parse_utc_offset(text);
                if (read.utc_offset_s) return;
@@ -85,12 +93,6 @@ void declare_time_flags(Options& options, ReadOptions& read) {
              "The time between samples in a log with no times, such as 100ms",
              [&read](const std::string& text) { read.interval_s = parse_duration(text); })
       .value_name("DURATION");
-  add_parsed(options, "--since", "Skip rows before this time, or this long before now",
-             [&read](const std::string& text) { read.since = parse_moment(text, now()); })
-      .value_name("TIME");
-  add_parsed(options, "--until", "Skip rows after this time, or this long before now",
-             [&read](const std::string& text) { read.until = parse_moment(text, now()); })
-      .value_name("TIME");
 }
 
 void declare_label_flags(Options& options, LabelOptions& labels) {
@@ -105,11 +107,7 @@ void declare_label_flags(Options& options, LabelOptions& labels) {
       .value_name("UNIT")
       .needs(file);
   add_parsed(options, "--labels-offset", "Added to its times, for a clock that is off, such as -2h",
-             [&labels](const std::string& text) {
-               const bool is_signed = text.starts_with('-') || text.starts_with('+');
-               labels.offset_s = parse_duration(text.substr(is_signed ? 1 : 0));
-               if (text.starts_with('-')) labels.offset_s = -labels.offset_s;
-             })
+             [&labels](const std::string& text) { labels.offset_s = parse_signed_duration(text); })
       .value_name("DURATION")
       .needs(file);
 }
@@ -132,6 +130,12 @@ void ReadArguments::declare_flags(Options& options) {
       .value_name("COLUMN=UNIT");
   declare_table_flags(options, options_);
   declare_time_flags(options, options_);
+  add_parsed(options, "--since", "Skip rows before this time, or this long before now",
+             [this](const std::string& text) { since_ = text; })
+      .value_name("TIME");
+  add_parsed(options, "--until", "Skip rows after this time, or this long before now",
+             [this](const std::string& text) { until_ = text; })
+      .value_name("TIME");
   options
       .add("--name-pattern", options_.name_pattern,
            "Take identity from file names, as in 'A100-{workload}-*'")
@@ -169,6 +173,12 @@ ReadOptions ReadArguments::options(const std::vector<std::string>& extra_columns
     const auto [name, unit] = split_assignment("--unit", text, "sm_active=percent");
     read.units[name] = unit;
   }
+  const auto moment = [zone = time_zone_of(read), at = now()](const char* flag,
+                                                              const std::string& text) {
+    return parse_flag(flag, [&] { return parse_moment(text, at, zone); });
+  };
+  if (since_) read.since = moment("--since", *since_);
+  if (until_) read.until = moment("--until", *until_);
   validate(read);
   return read;
 }

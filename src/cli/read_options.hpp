@@ -33,6 +33,8 @@ class ReadArguments {
   std::vector<std::string> inputs_;
   std::vector<std::string> columns_;
   std::vector<std::string> units_;
+  std::optional<std::string> since_;  ///< Text until the zone is known, whose flag may come later.
+  std::optional<std::string> until_;
   ReadOptions options_;
   PrometheusOptions prometheus_;
   std::string token_file_;

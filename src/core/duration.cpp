@@ -34,6 +34,11 @@ double parse_duration(std::string_view text) {
   return seconds;
 }
 
+double parse_signed_duration(std::string_view text) {
+  if (text.starts_with('-')) return -parse_duration(text.substr(1));
+  return parse_duration(text.substr(text.starts_with('+') ? 1 : 0));
+}
+
 std::string format_duration(double seconds) {
   const double size = std::abs(seconds);
   if (size > 0 && size < 0.9995) return fmt::format("{:.3g} ms", seconds * 1000);

@@ -8,6 +8,7 @@
 #include "core/columns.hpp"
 #include "core/name_pattern.hpp"
 #include "core/text.hpp"
+#include "core/time_zone.hpp"
 #include "core/units.hpp"
 #include "wattbridge/error.hpp"
 
@@ -41,6 +42,7 @@ void validate(const ReadOptions& options) {
     check_unit("--labels-unit", *find_column(column::power), options.labels.unit);
   }
   if (!options.name_pattern.empty()) static_cast<void>(NamePattern(options.name_pattern));
+  time_zone_of(options);
   if (options.decimal_mark && *options.decimal_mark != '.' && *options.decimal_mark != ',') {
     throw UsageError("the decimal mark must be a point or a comma");
   }

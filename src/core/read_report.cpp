@@ -36,6 +36,14 @@ void ReadReport::add_ignored(std::string_view heading) {
 
 void ReadReport::add_remark(std::string sentence) { add_once(remarks_, std::move(sentence)); }
 
+void ReadReport::add_zone_use(ZoneUse use) {
+  if (use.assumed_utc && !zone_use_.assumed_utc) {
+    add_remark("took times with no zone as UTC; if not, pass --time-zone");
+  }
+  zone_use_.has_zone |= use.has_zone;
+  zone_use_.assumed_utc |= use.assumed_utc;
+}
+
 ReadReport::Tally& ReadReport::tally_of(const Change& change) {
   const auto found = std::ranges::find(tallies_, &change, &Tally::change);
   return found != tallies_.end() ? *found : tallies_.emplace_back(Tally{&change, {}, {}});

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/time_zone.hpp"
 #include "wattbridge/read_options.hpp"
 
 namespace wattbridge {
@@ -29,7 +30,10 @@ class ReadReport {
   void count(const Change& change, std::string_view column = {}, std::size_t times = 1);
   /// Shows the first case of a change after its count.
   void add_example(const Change& change, std::string example);
+  void add_zone_use(ZoneUse use);
 
+  /// Of the times read so far.
+  ZoneUse zone_use() const { return zone_use_; }
   /// The number of inputs in each format.
   const std::map<std::string, std::size_t>& formats() const { return formats_; }
   /// Each as "HEADING as COLUMN".
@@ -54,6 +58,7 @@ class ReadReport {
   std::vector<std::string> ignored_;
   std::vector<std::string> remarks_;
   std::vector<Tally> tallies_;
+  ZoneUse zone_use_;
 };
 
 /// The format of a table whose columns have their own names, which needs no note.

@@ -1,11 +1,12 @@
 #include "core/timestamp.hpp"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <chrono>
 #include <cmath>
 
-#include <fmt/core.h>
+#include <fmt/compile.h>
 
 #include "core/duration.hpp"
 #include "core/spelling.hpp"
@@ -52,6 +53,12 @@ std::optional<double> take_offset(std::string_view& rest) {
   if (take(rest, ':')) minutes = to_int(take_while(rest, is_digit));
   if (hours > 14 || minutes > 59) return std::nullopt;
   return sign * (hours * 3600 + minutes * 60);
+}
+
+bool is_zone_abbreviation(std::string_view word) {
+  const bool is_capitals = std::ranges::all_of(word, [](char c) { return c <= 'Z'; });
+  return (is_capitals && word.size() >= 3 && word.size() <= 4 && word.ends_with('T')) ||
+         word_index("MSK WIB WITA ChST", word);
 }
 
 /// The pieces of a date and time, collected in whatever order they come.
@@ -115,7 +122,8 @@ class TimeScanner {
   }
 
   bool take_word() {
-    const std::string word = lower_case(take_while(rest_, is_letter));
+    const std::string_view written = take_while(rest_, is_letter);
+    const std::string word = lower_case(written);
     if (word == "t") return true;
     if (word == "z" || word == "utc" || word == "gmt") {
       offset_ = offset_.value_or(0);
@@ -132,9 +140,9 @@ class TimeScanner {
       month_name_ = *month + 1;
       return true;
     }
-    // Other zone names are not unique (IST, CST), so they leave the time a local one.
-    const bool is_zone = clock_ && word.size() >= 3 && word.size() <= 4 && word.ends_with('t');
-    return is_zone || word_index("mon tue wed thu fri sat sun st nd rd th at", start);
+    if (word_index("mon tue wed thu fri sat sun st nd rd th at", start)) return true;
+    abbreviation_ = written;
+    return clock_ && is_zone_abbreviation(written);
   }
 
   ParsedTime with_date(std::optional<DateOrder> order) const {
@@ -166,7 +174,7 @@ class TimeScanner {
     if (!date.ok()) return {};
     const auto days = static_cast<double>(std::chrono::sys_days(date).time_since_epoch().count());
     const double seconds = days * seconds_per_day - offset_.value_or(0) + clock_.value_or(0);
-    return {offset_ ? Kind::zoned : Kind::local, whole_microseconds(seconds)};
+    return {offset_ ? Kind::zoned : Kind::local, whole_microseconds(seconds), {}, abbreviation_};
   }
 
   std::string_view rest_;
@@ -176,20 +184,66 @@ class TimeScanner {
   bool dotted_ = false;
   std::optional<double> clock_;
   std::optional<double> offset_;
+  std::string_view abbreviation_;
 };
-
-void append_digits(std::string& out, char before, std::int64_t value, std::size_t width) {
-  if (before != '\0') out += before;
-  out.append(width, '0');
-  for (std::size_t k = 1; k <= width; ++k, value /= 10) {
-    out[out.size() - k] = static_cast<char>('0' + value % 10);
-  }
-}
 
 }  // namespace
 
 ParsedTime parse_time(std::string_view text, std::optional<DateOrder> order) {
   return TimeScanner(text).parse(order);
+}
+
+std::vector<double> TimeResolver::moments_of(const ParsedTime& time, std::string_view text) {
+  if (time.kind == Kind::zoned || (!zone_ && time.abbreviation.empty())) {
+    (time.kind == Kind::zoned ? use_.has_zone : use_.assumed_utc) = true;
+    return {time.seconds};
+  }
+  constexpr std::string_view cure =
+      "Pass --time-zone with the zone of the clock that wrote it, such as America/New_York";
+  if (!zone_) {
+    throw UsageError(
+        fmt::format("{} names its zone only by an abbreviation, and those are not unique",
+                    in_quotes(text)),
+        cure);
+  }
+  std::vector<double> moments = zone_->to_utc(time.seconds, time.abbreviation);
+  if (moments.empty()) {
+    throw UsageError(fmt::format("clocks in {} never show {}", zone_->name(), in_quotes(text)),
+                     cure);
+  }
+  for (double& moment : moments) moment = whole_microseconds(moment);
+  return moments;
+}
+
+void TimeResolver::refuse_repeated(std::string_view subject) const {
+  throw UsageError(
+      fmt::format("{} occurs twice in {}, as summer time ends, and nothing shows which is meant",
+                  subject, zone_.value_or(TimeZone()).name()),
+      "Write the times with their offset, or pass --utc-offset in place of --time-zone");
+}
+
+double TimeResolver::resolve(const ParsedTime& time, std::string_view text) {
+  const std::vector<double> moments = moments_of(time, text);
+  if (moments.size() > 1) refuse_repeated(in_quotes(text));
+  return moments.front();
+}
+
+double TimeResolver::resolve_next(const ParsedTime& time, std::string_view text) {
+  constexpr double disorder_s = 60;  // The devices of one sample are not always read in order.
+  const std::vector<double> moments = moments_of(time, text);
+  const double first = moments.front();
+  const double last = moments.back();
+  const auto follows = [&](double moment) {
+    return previous_ && moment >= *previous_ - disorder_s;
+  };
+  if (first == last) {
+    // Rows that leave the repeated hour without going back may have been of either pass.
+    if (in_first_pass_ && first > previous_) refuse_repeated("the time of the row before");
+  } else if (follows(first) ? first - (last - first) / 2 > previous_ : !follows(last)) {
+    refuse_repeated(in_quotes(text));
+  }
+  in_first_pass_ = first != last && follows(first);
+  return previous_.emplace(in_first_pass_ ? first : last);
 }
 
 std::optional<double> parse_utc_offset(std::string_view text) {
@@ -206,6 +260,12 @@ std::optional<int> epoch_exponent(double count) {
   return std::nullopt;
 }
 
+std::optional<double> epoch_seconds(double count) {
+  const auto exponent = epoch_exponent(count);
+  if (!exponent) return std::nullopt;
+  return whole_microseconds(times_power_of_ten(count, *exponent));
+}
+
 double whole_microseconds(double seconds) { return std::nearbyint(seconds * 1e6) / 1e6; }
 
 void append_timestamp(std::string& out, double seconds) {
@@ -214,16 +274,15 @@ void append_timestamp(std::string& out, double seconds) {
   const sys_days midnight = floor<days>(time);
   const year_month_day date(midnight);
   const hh_mm_ss clock(time - midnight);
-  append_digits(out, '\0', static_cast<int>(date.year()), 4);
-  append_digits(out, '-', static_cast<unsigned>(date.month()), 2);
-  append_digits(out, '-', static_cast<unsigned>(date.day()), 2);
-  append_digits(out, 'T', clock.hours().count(), 2);
-  append_digits(out, ':', clock.minutes().count(), 2);
-  append_digits(out, ':', clock.seconds().count(), 2);
+  const auto end = std::back_inserter(out);
+  fmt::format_to(end, FMT_COMPILE("{}-{:02}-{:02}T{:02}:{:02}:{:02}"),
+                 static_cast<int>(date.year()), static_cast<unsigned>(date.month()),
+                 static_cast<unsigned>(date.day()), clock.hours().count(), clock.minutes().count(),
+                 clock.seconds().count());
   if (const std::int64_t micros = clock.subseconds().count(); micros % 1000 != 0) {
-    append_digits(out, '.', micros, 6);
+    fmt::format_to(end, FMT_COMPILE(".{:06}"), micros);
   } else if (micros != 0) {
-    append_digits(out, '.', micros / 1000, 3);
+    fmt::format_to(end, FMT_COMPILE(".{:03}"), micros / 1000);
   }
   out += 'Z';
 }
@@ -234,13 +293,15 @@ std::string format_timestamp(double seconds) {
   return text;
 }
 
-double parse_moment(std::string_view text, double now) {
+double parse_moment(std::string_view text, double now, std::optional<TimeZone> zone) {
   if (text == "now") return now;
   const ParsedTime time = parse_time(text);
-  if (time.kind == Kind::zoned || time.kind == Kind::local) return time.seconds;
+  if (time.kind == Kind::zoned || time.kind == Kind::local) {
+    return TimeResolver(zone).resolve(time, text);
+  }
   double count = 0;
   if (std::from_chars(text.begin(), text.end(), count).ptr == text.end()) {
-    if (const auto exponent = epoch_exponent(count)) return times_power_of_ten(count, *exponent);
+    if (const auto seconds = epoch_seconds(count)) return *seconds;
   }
   try {
     return now - parse_duration(text);

@@ -44,7 +44,7 @@ class EnergyPipeline {
         }) {
     validate(options);
     if (!options.sacct.empty()) {
-      jobs_.emplace(energy::read_sacct(options.sacct, options.sacct_utc_offset_s));
+      jobs_.emplace(energy::read_sacct(options.sacct, TimeZone(options.sacct_utc_offset_s)).jobs);
     }
   }
 

@@ -53,10 +53,10 @@ std::optional<Layout> layout_of(std::string_view line, char delimiter) {
 
 class SacctParser {
  public:
-  SacctParser(const std::string& path, double utc_offset_s)
-      : lines_(path), utc_offset_s_(utc_offset_s), layout_(read_header()) {}
+  SacctParser(const std::string& path, std::optional<TimeZone> zone)
+      : lines_(path), times_(zone), layout_(read_header()) {}
 
-  std::vector<Job> read() {
+  SacctFile read() {
     std::vector<Job> with_gpus;
     std::vector<Job> others;
     CellSplitter splitter(layout_.delimiter);
@@ -73,7 +73,7 @@ class SacctParser {
         (has_gpu(cells) ? with_gpus : others).push_back(std::move(*job));
     }
     // A cluster that does not account for GPUs shows none for any job.
-    return with_gpus.empty() ? others : with_gpus;
+    return {std::move(with_gpus.empty() ? others : with_gpus), times_.zone_use()};
   }
 
  private:
@@ -92,7 +92,7 @@ class SacctParser {
     return layout_.resources && cells[*layout_.resources].find("gpu") != std::string_view::npos;
   }
 
-  std::optional<Job> job_of(const Cells& cells) const {
+  std::optional<Job> job_of(const Cells& cells) {
     const std::string_view id = cells[layout_.id];
     const bool repeated_header = name_key(id).starts_with("jobid");
     if (repeated_header || id.find('.') != std::string_view::npos) return {};
@@ -107,15 +107,22 @@ class SacctParser {
     return job;
   }
 
-  double time_of(std::string_view heading, std::string_view cell) const {
+  double time_of(std::string_view heading, std::string_view cell) {
     if (cell == "Unknown" || cell == "None") return never;
-    if (is_digits(cell) && cell.size() <= max_epoch_digits) return std::stod(std::string(cell));
-    const ParsedTime time = parse_time(cell);
-    if (time.kind == ParsedTime::Kind::zoned) return time.seconds;
-    if (time.kind == ParsedTime::Kind::local) return time.seconds - utc_offset_s_;
-    throw lines_.error(
-        fmt::format("{} is {}, which is not a clear date and time", heading, in_quotes(cell)),
-        cure);
+    using Kind = ParsedTime::Kind;
+    const bool is_count = is_digits(cell) && cell.size() <= max_epoch_digits;
+    const ParsedTime time =
+        is_count ? ParsedTime{Kind::zoned, std::stod(std::string(cell))} : parse_time(cell);
+    if (time.kind != Kind::zoned && time.kind != Kind::local) {
+      throw lines_.error(
+          fmt::format("{} is {}, which is not a clear date and time", heading, in_quotes(cell)),
+          cure);
+    }
+    try {
+      return times_.resolve(time, cell);
+    } catch (const UsageError& error) {
+      throw lines_.error(error.cause(), fmt::format("{}. {}", error.hint(), cure));
+    }
   }
 
   std::vector<std::string> names_of(std::string_view heading, std::string_view list) const {
@@ -144,14 +151,14 @@ class SacctParser {
   }
 
   LineReader lines_;
-  double utc_offset_s_;
+  TimeResolver times_;
   Layout layout_;
 };
 
 }  // namespace
 
-std::vector<Job> read_sacct(const std::string& path, double utc_offset_s) {
-  return SacctParser(path, utc_offset_s).read();
+SacctFile read_sacct(const std::string& path, std::optional<TimeZone> zone) {
+  return SacctParser(path, zone).read();
 }
 
 }  // namespace wattbridge::energy

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "core/time_zone.hpp"
 
 namespace wattbridge::energy {
 
@@ -14,8 +17,13 @@ struct Job {
   std::vector<std::string> devices{};  ///< Indices on each host. Empty where they are not known.
 };
 
+struct SacctFile {
+  std::vector<Job> jobs{};
+  ZoneUse zone_use{};
+};
+
 /// Reads the output of `sacct --parsable2`, which needs JobID, Start, End and NodeList. It leaves
 /// out job steps, jobs that never started, and those whose AllocTRES shows no GPU.
-std::vector<Job> read_sacct(const std::string& path, double utc_offset_s);
+SacctFile read_sacct(const std::string& path, std::optional<TimeZone> zone);
 
 }  // namespace wattbridge::energy

@@ -1,11 +1,9 @@
 #include "formats/time_reader.hpp"
 
-#include <utility>
-
 #include <fmt/core.h>
 
+#include "core/columns.hpp"
 #include "core/text.hpp"
-#include "core/timestamp.hpp"
 
 namespace wattbridge {
 namespace {
@@ -13,7 +11,7 @@ namespace {
 using Kind = ParsedTime::Kind;
 
 /// Seconds from a count since 1970, whose size shows its unit unless the column gives one.
-std::optional<double> epoch_seconds(const Field& field, std::string_view cell, char mark) {
+std::optional<double> counted_seconds(const Field& field, std::string_view cell, char mark) {
   double count = 0;
   if (!parse_plain_number(cell, mark, 0, count)) {
     if (cell.find(':') != std::string_view::npos) return std::nullopt;
@@ -21,10 +19,8 @@ std::optional<double> epoch_seconds(const Field& field, std::string_view cell, c
     if (!number || !number->unit.empty()) return std::nullopt;
     count = number->value();
   }
-  const auto exponent = epoch_exponent(count);
-  if (!exponent) return std::nullopt;
-  const double seconds =
-      field.has_unit ? field.scale.apply(count) : times_power_of_ten(count, *exponent);
+  if (!field.has_unit || !epoch_exponent(count)) return epoch_seconds(count);
+  const double seconds = field.scale.apply(count);
   if (epoch_exponent(seconds) != 0) return std::nullopt;
   return whole_microseconds(seconds);
 }
@@ -32,7 +28,9 @@ std::optional<double> epoch_seconds(const Field& field, std::string_view cell, c
 }  // namespace
 
 TimeReader::TimeReader(ReadContext& context)
-    : context_(&context), order_(context.options.date_order) {}
+    : context_(&context),
+      order_(context.options.date_order),
+      resolver_(time_zone_of(context.options)) {}
 
 void TimeReader::preview(std::string_view cell) {
   if (!order_) order_ = parse_time(cell).order;
@@ -48,16 +46,20 @@ double TimeReader::read(const Field& field, std::string_view cell, ValueReader& 
 }
 
 double TimeReader::timestamp(const Field& field, std::string_view cell, ValueReader& values) {
-  if (const auto seconds = epoch_seconds(field, cell, values.decimal_mark())) return *seconds;
+  if (const auto seconds = counted_seconds(field, cell, values.decimal_mark())) {
+    context_->report.add_zone_use({.has_zone = true});
+    return *seconds;
+  }
   const ParsedTime time = parse_time(cell, order_);
   if (!order_) order_ = time.order;
-  if (time.kind == Kind::zoned && time.seconds >= 0) return time.seconds;
-  if (time.kind == Kind::local && time.seconds >= context_->options.utc_offset_s.value_or(0)) {
-    const auto& offset = context_->options.utc_offset_s;
-    if (!offset && !std::exchange(reported_zone_, true)) {
-      context_->report.add_remark("took times with no zone as UTC; if not, pass --utc-offset");
+  if (time.kind == Kind::zoned || time.kind == Kind::local) {
+    try {
+      const double seconds = resolver_.resolve_next(time, cell);
+      context_->report.add_zone_use(resolver_.zone_use());
+      if (seconds >= 0) return seconds;
+    } catch (const UsageError& error) {
+      throw values.error(error.cause(), error.hint());
     }
-    return whole_microseconds(time.seconds - offset.value_or(0));
   }
   if (time.kind == Kind::ambiguous) {
     throw values.error(
@@ -84,6 +86,18 @@ double TimeReader::elapsed(const Field& field, std::string_view cell, ValueReade
   }
   last_time_of_day_ = time.seconds;
   return std::max(0.0, whole_microseconds(midnight_ + time.seconds));
+}
+
+std::vector<double> read_timestamps(const std::vector<std::string>& cells, ReadContext& context) {
+  std::vector<double> times;
+  times.reserve(cells.size());
+  ValueReader values(context, OnInvalid::error,
+                     [&] { return fmt::format("row {}", times.size()); });
+  const Field field(column::timestamp, column::timestamp);
+  TimeReader reader(context);
+  for (const std::string& cell : cells) reader.preview(cell);
+  for (const std::string& cell : cells) times.push_back(reader.read(field, trim(cell), values));
+  return times;
 }
 
 }  // namespace wattbridge

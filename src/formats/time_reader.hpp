@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/timestamp.hpp"
 #include "formats/value_reader.hpp"
 
 namespace wattbridge {
@@ -23,12 +24,15 @@ class TimeReader {
 
   ReadContext* context_;
   std::optional<DateOrder> order_;
-  bool reported_zone_ = false;
+  TimeResolver resolver_;
   /// The devices of one sample share their time, so it pays to remember the last.
   std::string last_cell_;
   double last_value_ = missing;
   double last_time_of_day_ = missing;
   double midnight_ = 0;  ///< The latest one, in seconds since the first row.
 };
+
+/// A column of timestamps that is already in memory, read as that of a file is.
+std::vector<double> read_timestamps(const std::vector<std::string>& cells, ReadContext& context);
 
 }  // namespace wattbridge

@@ -113,6 +113,7 @@ class InputSequence : public SampleReader {
       const Input& input = inputs_[k];
       std::error_code ignored;
       if (auto parser = opener ? opener(input.path, context) : nullptr) {
+        context.report.add_zone_use({.has_zone = true});  // Servers count from 1970.
         readers_[k] = cleaned(std::move(parser), {input.path}, context);
       } else if (k == 0 || input.path == "-" ||
                  !std::filesystem::is_regular_file(input.path, ignored)) {
@@ -145,11 +146,12 @@ class InputSequence : public SampleReader {
 };
 
 /// Only time, place and power, so that a long log of a meter stays small.
-Samples read_labels(ReadContext& context) {
+std::pair<Samples, ZoneUse> read_labels(ReadContext& context) {
   const ReadOptions& options = context.options;
   ReadOptions own = {.on_invalid = options.on_invalid,
                      .date_order = options.date_order,
-                     .utc_offset_s = options.utc_offset_s};
+                     .utc_offset_s = options.utc_offset_s,
+                     .time_zone = options.time_zone};
   if (!options.labels.column.empty()) own.columns.emplace(column::power, options.labels.column);
   if (!options.labels.unit.empty()) own.units.emplace(column::power, options.labels.unit);
   for (const ColumnSpec& spec : schema()) {
@@ -160,7 +162,7 @@ Samples read_labels(ReadContext& context) {
   for (const std::string& finding : reading.report().findings()) {
     context.report.add_remark("in the labels, " + finding);
   }
-  return labels;
+  return {std::move(labels), reading.report().zone_use()};
 }
 
 }  // namespace
@@ -171,7 +173,8 @@ InputReader::InputReader(const std::vector<std::string>& inputs, ReadOptions opt
   validate(context_.options);
   reader_ = std::make_unique<InputSequence>(inputs, context_, opener);
   if (!context_.options.labels.path.empty()) {
-    reader_ = with_labels(std::move(reader_), read_labels(context_), context_);
+    const auto [labels, zone_use] = read_labels(context_);
+    reader_ = with_labels(std::move(reader_), labels, zone_use, context_);
   }
 }
 

@@ -83,10 +83,12 @@ struct TimeSpan {
 
 class LabelStage : public Stage {
  public:
-  LabelStage(std::unique_ptr<SampleReader> source, const Samples& labels, ReadContext& context)
+  LabelStage(std::unique_ptr<SampleReader> source, const Samples& labels, ZoneUse zone_use,
+             ReadContext& context)
       : Stage(std::move(source)),
         report_(&context.report),
-        name_(printable(context.options.labels.path)) {
+        name_(printable(context.options.labels.path)),
+        zone_use_(zone_use) {
     const std::vector<std::string> names = Stage::columns();
     const auto in_both = [&](std::string_view name) {
       return labels.has(name) && has_column(names, name);
@@ -111,6 +113,7 @@ class LabelStage : public Stage {
       if (labelled_ == 0) throw no_overlap();
       return false;
     }
+    check_zones_match(report_->zone_use(), zone_use_, name_);
     const auto watts = batch.add_numbers(column::power);
     const auto places = tracker_.place(batch);
     for (std::size_t row = 0; row < batch.size(); ++row) {
@@ -201,6 +204,7 @@ class LabelStage : public Stage {
 
   ReadReport* report_;
   std::string name_;
+  ZoneUse zone_use_;
   std::string_view time_column_;
   std::vector<std::string_view> keys_;
   std::map<std::string, Meter> meters_;
@@ -215,8 +219,9 @@ class LabelStage : public Stage {
 }  // namespace
 
 std::unique_ptr<SampleReader> with_labels(std::unique_ptr<SampleReader> source,
-                                          const Samples& labels, ReadContext& context) {
-  return std::make_unique<LabelStage>(std::move(source), labels, context);
+                                          const Samples& labels, ZoneUse zone_use,
+                                          ReadContext& context) {
+  return std::make_unique<LabelStage>(std::move(source), labels, zone_use, context);
 }
 
 }  // namespace wattbridge

@@ -11,6 +11,7 @@ namespace wattbridge {
 /// A row gets the mean of the readings since the row before it, as its counters are such a mean;
 /// from a slower meter it gets the value between the readings on either side.
 std::unique_ptr<SampleReader> with_labels(std::unique_ptr<SampleReader> source,
-                                          const Samples& labels, ReadContext& context);
+                                          const Samples& labels, ZoneUse zone_use,
+                                          ReadContext& context);
 
 }  // namespace wattbridge
