@@ -10,6 +10,17 @@
 #include "wattbridge/error.hpp"
 
 namespace wattbridge {
+namespace {
+
+std::string_view without_ending(std::string_view path, std::string_view endings) {
+  const std::size_t dot = path.rfind('.');
+  if (dot == std::string_view::npos || dot == 0) return path;
+  return word_index(endings, lower_case(path.substr(dot + 1))) ? path.substr(0, dot) : path;
+}
+
+std::string_view unpacked(std::string_view path) { return without_ending(path, "gz zst xz bz2"); }
+
+}  // namespace
 
 NamePattern::NamePattern(std::string_view pattern) : folders_(std::ranges::count(pattern, '/')) {
   const auto take_literal = [rest = &pattern] {
@@ -59,8 +70,7 @@ std::optional<NamePattern::Values> NamePattern::match(std::string_view path) con
   while (static_cast<std::size_t>(std::ranges::count(path, '/')) > folders_) {
     path.remove_prefix(path.find('/') + 1);
   }
-  const std::string_view unzipped = path.substr(0, path.size() - (path.ends_with(".gz") ? 3 : 0));
-  for (const std::string_view name : {without_extensions(path), unzipped, path}) {
+  for (const std::string_view name : {without_extensions(path), unpacked(path), path}) {
     Values values;
     if (name.starts_with(start_) && match_from(0, name.substr(start_.size()), values))
       return values;
@@ -69,12 +79,7 @@ std::optional<NamePattern::Values> NamePattern::match(std::string_view path) con
 }
 
 std::string_view without_extensions(std::string_view path) {
-  if (path.ends_with(".gz")) path.remove_suffix(3);
-  const std::size_t dot = path.rfind('.');
-  if (dot == std::string_view::npos || dot == 0) return path;
-  const bool is_known =
-      word_index("csv tsv txt log dmon prom out dat", lower_case(path.substr(dot + 1))).has_value();
-  return is_known ? path.substr(0, dot) : path;
+  return without_ending(unpacked(path), "csv tsv txt log dmon prom out dat");
 }
 
 }  // namespace wattbridge

@@ -34,7 +34,7 @@ class NamePattern {
   std::size_t folders_ = 0;
 };
 
-/// `path` without ".gz", and then without an extension such as ".csv".
+/// `path` without an ending such as ".gz", and then without one such as ".csv".
 std::string_view without_extensions(std::string_view path);
 
 }  // namespace wattbridge

@@ -20,10 +20,4 @@ std::string name_key(std::string_view name);
 /// The position of `word` among the space-separated `words`.
 std::optional<int> word_index(std::string_view words, std::string_view word);
 
-/// `text` itself if it is UTF-8, and otherwise converted from Windows-1252.
-std::string to_utf8(std::string_view text);
-
-/// Appends a code point in UTF-8.
-void append_utf8(std::string& out, char32_t code);
-
 }  // namespace wattbridge

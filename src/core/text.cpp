@@ -5,16 +5,9 @@
 
 #include <fmt/core.h>
 
+#include "core/unicode.hpp"
+
 namespace wattbridge {
-namespace {
-
-bool is_utf8_continuation(char c) { return (static_cast<unsigned char>(c) & 0xC0U) == 0x80U; }
-
-std::size_t display_width(std::string_view text) {
-  return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, is_utf8_continuation));
-}
-
-}  // namespace
 
 std::string lower_case(std::string_view text) {
   std::string lowered(text);
@@ -58,22 +51,22 @@ std::string count_of(std::size_t count, std::string_view noun) {
 
 std::string printable(std::string_view text) {
   std::string safe;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (byte < 0x20 || byte == 0x7F) {
-      safe += fmt::format("\\x{:02x}", byte);
-    } else {
-      safe += c;
+  while (!text.empty()) {
+    const auto [bytes, code] = take_character(text);
+    if (code >= 0x20 && (code < 0x7F || code > 0x9F)) {
+      safe += bytes;
+      continue;
     }
+    for (const char c : bytes) safe += fmt::format("\\x{:02x}", static_cast<unsigned char>(c));
   }
   return safe;
 }
 
 std::string in_quotes(std::string_view text) {
-  std::size_t shown = std::min<std::size_t>(text.size(), 60);
-  while (shown > 0 && shown < text.size() && is_utf8_continuation(text[shown])) --shown;
-  return fmt::format("\"{}{}\"", printable(text.substr(0, shown)),
-                     shown < text.size() ? "..." : "");
+  std::string_view rest = text;
+  for (int shown = 0; shown < 60 && !rest.empty(); ++shown) take_character(rest);
+  text.remove_suffix(rest.size());
+  return fmt::format("\"{}{}\"", printable(text), rest.empty() ? "" : "...");
 }
 
 std::size_t edit_distance(std::string_view a, std::string_view b) {

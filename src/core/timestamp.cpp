@@ -274,17 +274,17 @@ void append_timestamp(std::string& out, double seconds) {
   const sys_days midnight = floor<days>(time);
   const year_month_day date(midnight);
   const hh_mm_ss clock(time - midnight);
-  const auto end = std::back_inserter(out);
-  fmt::format_to(end, FMT_COMPILE("{}-{:02}-{:02}T{:02}:{:02}:{:02}"),
-                 static_cast<int>(date.year()), static_cast<unsigned>(date.month()),
-                 static_cast<unsigned>(date.day()), clock.hours().count(), clock.minutes().count(),
-                 clock.seconds().count());
+  std::array<char, 48> text{};
+  char* end = fmt::format_to(text.data(), FMT_COMPILE("{}-{:02}-{:02}T{:02}:{:02}:{:02}"),
+                             static_cast<int>(date.year()), static_cast<unsigned>(date.month()),
+                             static_cast<unsigned>(date.day()), clock.hours().count(),
+                             clock.minutes().count(), clock.seconds().count());
   if (const std::int64_t micros = clock.subseconds().count(); micros % 1000 != 0) {
-    fmt::format_to(end, FMT_COMPILE(".{:06}"), micros);
+    end = fmt::format_to(end, FMT_COMPILE(".{:06}"), micros);
   } else if (micros != 0) {
-    fmt::format_to(end, FMT_COMPILE(".{:03}"), micros / 1000);
+    end = fmt::format_to(end, FMT_COMPILE(".{:03}"), micros / 1000);
   }
-  out += 'Z';
+  out.append(text.data(), end).push_back('Z');
 }
 
 std::string format_timestamp(double seconds) {

@@ -280,7 +280,7 @@ class Binder {
           (heading.empty() && (head_.dialect != Dialect::table || head_.values(cell).empty())))
         continue;
       context_.report.add_ignored(heading.empty() ? fmt::format("unnamed column {}", cell + 1)
-                                                  : to_utf8(heading));
+                                                  : heading);
     }
   }
 

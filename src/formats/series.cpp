@@ -20,7 +20,7 @@ std::string first_label(const Labels& labels, std::string_view names) {
     best = value;
     best_index = *index;
   }
-  return is_text_placeholder(best) ? std::string() : to_utf8(best);
+  return is_text_placeholder(best) ? std::string() : std::string(best);
 }
 
 std::size_t identity_index(std::string_view name) {

@@ -82,7 +82,7 @@ ValueReader::ValueReader(ReadContext& context, OnInvalid by_default, Locator loc
 std::string ValueReader::text(const Field& field, std::string_view cell) {
   if (field.column == column::device || field.column == column::slice)
     cell = without_zero_fraction(cell);
-  return is_text_placeholder(cell) ? std::string() : to_utf8(without_formula_guard(cell));
+  return is_text_placeholder(cell) ? std::string() : std::string(without_formula_guard(cell));
 }
 
 Error ValueReader::error(std::string_view cause, std::string_view cure) const {

@@ -1,10 +1,12 @@
 #include <array>
 #include <utility>
 
+#include <archive.h>
 #include <fmt/core.h>
+#include <unicode/ucnv.h>
+#include <unicode/ucsdet.h>
 #include <zlib.h>
 
-#include "core/spelling.hpp"
 #include "core/text.hpp"
 #include "io/byte_source.hpp"
 #include "wattbridge/error.hpp"
@@ -12,15 +14,16 @@
 namespace wattbridge {
 namespace {
 
-using namespace std::string_view_literals;
 constexpr std::size_t chunk_size = std::size_t{64} << 10U;
 
 /// A source whose first bytes can be looked at before they are read.
 class PeekedSource : public ByteSource {
  public:
   explicit PeekedSource(std::unique_ptr<ByteSource> source) : source_(std::move(source)) {
-    std::array<char, 4> bytes{};
-    while (head_.size() < bytes.size()) {
+    constexpr std::size_t least = 4;
+    constexpr std::chrono::milliseconds patience(250);
+    std::array<char, 32> bytes{};
+    while (head_.size() < least || (head_.size() < bytes.size() && source_->ready(patience))) {
       const std::size_t size = source_->read(std::span(bytes).subspan(head_.size()));
       if (size == 0) break;
       head_.append(bytes.data() + head_.size(), size);
@@ -28,17 +31,12 @@ class PeekedSource : public ByteSource {
   }
 
   std::string_view head() const { return head_; }
-
-  bool skip(std::string_view prefix) {
-    if (!head_.starts_with(prefix)) return false;
-    head_.erase(0, prefix.size());
-    return true;
-  }
+  void skip(std::size_t size) { head_.erase(0, size); }
 
   std::size_t read(std::span<char> buffer) override {
     if (head_.empty()) return source_->read(buffer);
     const std::size_t size = head_.copy(buffer.data(), buffer.size());
-    head_.erase(0, size);
+    skip(size);
     return size;
   }
 
@@ -51,6 +49,12 @@ class PeekedSource : public ByteSource {
   std::string head_;
 };
 
+Error damaged(const std::string& name, std::string_view problem) {
+  return Error(fmt::format("{}: {}", printable(name), problem),
+               "Copy the file again, or unpack what is left of it and read that");
+}
+
+/// Not libarchive's, which skips gzip's checksum and so reads a damaged file as wrong numbers.
 class GzipSource : public ByteSource {
  public:
   GzipSource(std::unique_ptr<ByteSource> source, std::string name)
@@ -70,7 +74,9 @@ class GzipSource : public ByteSource {
       // Files that were joined with cat are a series of members.
       if (std::exchange(between_members_, false)) inflateReset(&stream_);
       const int status = inflate(&stream_, Z_NO_FLUSH);
-      if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) fail("is damaged");
+      if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) {
+        throw damaged(name_, "the gzip data is damaged");
+      }
       between_members_ = status == Z_STREAM_END;
       output_pending_ = !between_members_ && stream_.avail_out == 0;
     }
@@ -85,13 +91,8 @@ class GzipSource : public ByteSource {
   bool refill() {
     stream_.next_in = reinterpret_cast<Bytef*>(input_.data());
     stream_.avail_in = static_cast<uInt>(source_->read(input_));
-    if (stream_.avail_in == 0 && !between_members_) fail("ends too early");
-    return stream_.avail_in > 0;
-  }
-
-  [[noreturn]] void fail(std::string_view problem) const {
-    throw Error(fmt::format("{}: the gzip data {}", printable(name_), problem),
-                "Copy the file again, or pipe what zcat recovers into wattbridge");
+    if (stream_.avail_in > 0 || between_members_) return stream_.avail_in > 0;
+    throw damaged(name_, "the gzip data ends too early");
   }
 
   std::unique_ptr<ByteSource> source_;
@@ -102,70 +103,145 @@ class GzipSource : public ByteSource {
   bool output_pending_ = false;
 };
 
-class Utf16Source : public ByteSource {
+using Archive = std::unique_ptr<archive, decltype(&archive_read_free)>;
+
+Archive new_decompressor() {
+  Archive reader(archive_read_new(), archive_read_free);
+  // For a format whose library it was built without, libarchive would run a program.
+  if (archive_libzstd_version() != nullptr) archive_read_support_filter_zstd(reader.get());
+  if (archive_liblzma_version() != nullptr) archive_read_support_filter_xz(reader.get());
+  if (archive_bzlib_version() != nullptr) archive_read_support_filter_bzip2(reader.get());
+  archive_read_support_format_raw(reader.get());
+  archive_read_support_format_empty(reader.get());
+  return reader;
+}
+
+/// Opening fails only where a decompressor took the bytes and wants more.
+bool is_compressed(std::string_view head) {
+  const Archive probe = new_decompressor();
+  return archive_read_open_memory(probe.get(), head.data(), head.size()) != ARCHIVE_OK ||
+         archive_filter_count(probe.get()) > 1;
+}
+
+class DecompressedSource : public ByteSource {
  public:
-  Utf16Source(std::unique_ptr<ByteSource> source, bool big_endian)
-      : source_(std::move(source)), input_(chunk_size, '\0'), big_endian_(big_endian) {}
+  DecompressedSource(std::unique_ptr<ByteSource> source, std::string name)
+      : source_(std::move(source)), name_(std::move(name)), input_(chunk_size, '\0') {
+    archive_entry* entry = nullptr;
+    checked(archive_read_open(reader_.get(), this, nullptr, supply, nullptr));
+    is_empty_ = checked(archive_read_next_header(reader_.get(), &entry)) == ARCHIVE_EOF;
+  }
 
   std::size_t read(std::span<char> buffer) override {
-    while (output_.empty()) {
-      const std::size_t size = source_->read(input_);
-      if (size == 0) return 0;
-      for (std::size_t i = 0; i < size; ++i) add_byte(static_cast<unsigned char>(input_[i]));
-    }
-    const std::size_t size = output_.copy(buffer.data(), buffer.size());
-    output_.erase(0, size);
+    if (is_empty_) return 0;
+    const std::size_t size =
+        checked(archive_read_data(reader_.get(), buffer.data(), buffer.size()));
+    // At a damaged member after the first, bzip2 stops as if the data ended there.
+    if (size == 0 && archive_filter_bytes(reader_.get(), -1) < supplied_) checked(ARCHIVE_FATAL);
     return size;
   }
 
-  bool ready(std::chrono::milliseconds patience) override {
-    return !output_.empty() || source_->ready(patience);
+ private:
+  static la_ssize_t supply(archive* /*reader*/, void* owner, const void** block) {
+    auto& self = *static_cast<DecompressedSource*>(owner);
+    *block = self.input_.data();
+    try {
+      const auto size = static_cast<la_ssize_t>(self.source_->read(self.input_));
+      self.supplied_ += size;
+      return size;
+    } catch (...) {  // An exception must not pass through C.
+      self.failure_ = std::current_exception();
+      return ARCHIVE_FATAL;
+    }
   }
 
- private:
-  void add_byte(char32_t byte) {
-    half_read_ = !half_read_;
-    if (half_read_) {
-      first_byte_ = byte;
-      return;
-    }
-    const char32_t unit = big_endian_ ? (first_byte_ << 8U) | byte : (byte << 8U) | first_byte_;
-    if (unit < 0xD800 || unit > 0xDFFF) {
-      append_utf8(output_, unit);
-    } else if (unit < 0xDC00) {
-      high_surrogate_ = unit & 0x3FFU;
-    } else {
-      append_utf8(output_, 0x10000 + ((high_surrogate_ << 10U) | (unit & 0x3FFU)));
-    }
+  std::size_t checked(la_ssize_t result) const {
+    if (failure_) std::rethrow_exception(failure_);
+    if (result < 0) throw damaged(name_, "the compressed data is damaged or ends too early");
+    return static_cast<std::size_t>(result);
   }
 
   std::unique_ptr<ByteSource> source_;
+  std::string name_;
   std::string input_;
-  std::string output_;
-  bool big_endian_;
-  bool half_read_ = false;
-  char32_t first_byte_ = 0;
-  char32_t high_surrogate_ = 0;
+  std::exception_ptr failure_;
+  Archive reader_ = new_decompressor();
+  la_int64_t supplied_ = 0;
+  bool is_empty_ = false;
 };
 
+class RecodedSource : public ByteSource {
+ public:
+  RecodedSource(std::unique_ptr<ByteSource> source, const std::string& encoding)
+      : source_(std::move(source)),
+        input_(chunk_size, '\0'),
+        from_(ucnv_open(encoding.c_str(), &status_)),
+        to_(ucnv_open("UTF-8", &status_)) {}
+
+  std::size_t read(std::span<char> buffer) override {
+    char* out = buffer.data();
+    while (out == buffer.data()) {
+      if (!has_more()) {
+        rest_ = {input_.data(), source_->read(input_)};
+        if (rest_.empty()) break;
+      }
+      const char* in = rest_.data();
+      status_ = U_ZERO_ERROR;
+      ucnv_convertEx(to_.getAlias(), from_.getAlias(), &out, out + buffer.size(), &in,
+                     in + rest_.size(), pivot_.data(), &pivot_begin_, &pivot_end_,
+                     pivot_.data() + pivot_.size(), /*reset=*/0, /*flush=*/0, &status_);
+      if (U_FAILURE(status_) != 0 && !has_more()) throw Error(u_errorName(status_));
+      rest_.remove_prefix(in - rest_.data());
+    }
+    return out - buffer.data();
+  }
+
+  bool ready(std::chrono::milliseconds patience) override {
+    return has_more() || source_->ready(patience);
+  }
+
+ private:
+  bool has_more() const { return status_ == U_BUFFER_OVERFLOW_ERROR; }
+
+  std::unique_ptr<ByteSource> source_;
+  std::string input_;
+  std::string_view rest_;
+  UErrorCode status_ = U_ZERO_ERROR;
+  icu::LocalUConverterPointer from_;
+  icu::LocalUConverterPointer to_;
+  std::array<UChar, 1024> pivot_{};
+  UChar* pivot_begin_ = pivot_.data();
+  UChar* pivot_end_ = pivot_.data();
+};
+
+/// Takes a BOM off `text`. Only UTF-16 is taken on the detector's word: an ASCII start says nothing
+/// of the accents that follow, and its guess of ISO-8859 would garble UTF-8.
+std::string take_encoding(PeekedSource& text) {
+  const std::string_view head = text.head();
+  const auto size = static_cast<int>(head.size());
+  UErrorCode status = U_ZERO_ERROR;
+  int bom_size = 0;
+  if (const char* name = ucnv_detectUnicodeSignature(head.data(), size, &bom_size, &status)) {
+    text.skip(bom_size);
+    return name;
+  }
+  const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&status));
+  ucsdet_setText(detector.getAlias(), head.data(), size, &status);
+  const UCharsetMatch* match = ucsdet_detect(detector.getAlias(), &status);
+  constexpr int no_evidence = 10;
+  if (match == nullptr || ucsdet_getConfidence(match, &status) <= no_evidence) return "UTF-8";
+  const std::string name = ucsdet_getName(match, &status);
+  return name.starts_with("UTF-16") ? name : "UTF-8";
+}
+
+/// Files that people take for tables get a cure, where the parser would only quote their bytes.
 void refuse_binary(std::string_view head, const std::string& name) {
-  struct Binary {
-    std::string_view magic, what, cure;
-  };
-  constexpr std::string_view save = "Save it as CSV";
-  constexpr std::string_view unpack = "Unpack it, or pipe it in unpacked and name the input -";
-  constexpr auto known = std::to_array<Binary>({
-      {"PK\x03\x04", "a zip archive or a spreadsheet", "Unpack it, or save the sheet as CSV"},
-      {"\xD0\xCF\x11\xE0", "a spreadsheet", save},
-      {"PAR1", "a Parquet file", save},
-      {"\x28\xB5\x2F\xFD", "compressed with zstd", unpack},
-      {"\xFD\x37zX", "compressed with xz", unpack},
-      {"BZh", "compressed with bzip2", unpack},
-      {"\xFF\xFE\0\0"sv, "UTF-32 text", "Save it as UTF-8"},
-  });
-  for (const Binary& binary : known) {
-    if (!head.starts_with(binary.magic)) continue;
-    throw Error(fmt::format("{}: this is {}", printable(name), binary.what), binary.cure);
+  for (const auto& [magic, what] :
+       {std::pair("PK\x03\x04", "a zip archive or a spreadsheet"),
+        std::pair("\xD0\xCF\x11\xE0", "a spreadsheet"), std::pair("PAR1", "a Parquet file")}) {
+    if (!head.starts_with(magic)) continue;
+    throw Error(fmt::format("{}: this is {}", printable(name), what),
+                "Unpack it or save it as CSV");
   }
 }
 
@@ -176,19 +252,14 @@ std::unique_ptr<ByteSource> decoded_text(std::unique_ptr<ByteSource> source,
   auto text = std::make_unique<PeekedSource>(std::move(source));
   if (text->head().starts_with("\x1F\x8B")) {
     text = std::make_unique<PeekedSource>(std::make_unique<GzipSource>(std::move(text), name));
+  } else if (is_compressed(text->head())) {
+    text =
+        std::make_unique<PeekedSource>(std::make_unique<DecompressedSource>(std::move(text), name));
   }
   refuse_binary(text->head(), name);
-  // Without a BOM, UTF-16 shows in the zero half of its ASCII characters.
-  const std::string head(text->head());
-  const auto zero_half = [&](std::size_t half) {
-    return head.size() == 4 && head[half] == 0 && head[half + 2] == 0 && head[1 - half] != 0;
-  };
-  const bool big_endian = text->skip("\xFE\xFF") || zero_half(0);
-  if (big_endian || text->skip("\xFF\xFE") || zero_half(1)) {
-    return std::make_unique<Utf16Source>(std::move(text), big_endian);
-  }
-  text->skip("\xEF\xBB\xBF");
-  return text;
+  const std::string encoding = take_encoding(*text);
+  if (encoding == "UTF-8") return text;
+  return std::make_unique<RecodedSource>(std::move(text), encoding);
 }
 
 }  // namespace wattbridge

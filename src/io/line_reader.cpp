@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "core/unicode.hpp"
 
 namespace wattbridge {
 namespace {
@@ -89,6 +90,7 @@ bool LineReader::take_line(std::string_view& line) {
   ended_in_line_ = line_end_ == end_ && !line.ends_with('\r');
   begin_ = line_end_ = std::min(line_end_ + 1, end_);
   if (line.ends_with('\r')) line.remove_suffix(1);
+  if (!is_utf8_ && !is_utf8(line)) line = converted_ = as_utf8(line);
   return true;
 }
 
@@ -103,6 +105,9 @@ void LineReader::fill() {
   // The last byte kept may be a CR whose meaning only the new bytes show.
   line_end_ = kept == 0 ? 0 : kept - 1;
   replace_lone_returns(std::span(buffer_).subspan(line_end_, end_ - line_end_));
+  // The last line may be cut within a character, and is tested again with the next bytes.
+  const std::string_view held(buffer_.data(), end_);
+  is_utf8_ = is_utf8(exhausted_ ? held : held.substr(0, held.rfind('\n') + 1));
 }
 
 }  // namespace wattbridge

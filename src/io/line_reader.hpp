@@ -13,7 +13,8 @@ namespace wattbridge {
 
 inline constexpr std::size_t max_line_bytes = std::size_t{1} << 20U;
 
-/// The lines of a text, whatever its compression, encoding and line ends, in constant memory.
+/// The lines of a text in UTF-8, whatever its compression, encoding and line ends, in constant
+/// memory.
 class LineReader {
  public:
   /// Waits for the first bytes. `name` starts every error.
@@ -54,6 +55,8 @@ class LineReader {
   std::size_t begin_ = 0;     ///< Of the bytes not yet handed out.
   std::size_t line_end_ = 0;  ///< No line ends between `begin_` and here.
   std::size_t end_ = 0;
+  bool is_utf8_ = true;  ///< Of all the bytes held, which spares a test for each line.
+  std::string converted_;
   bool exhausted_ = false;
   bool ended_in_line_ = false;
   std::deque<std::string> peeked_;

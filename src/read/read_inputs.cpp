@@ -9,6 +9,7 @@
 #include "core/name_pattern.hpp"
 #include "core/spelling.hpp"
 #include "core/text.hpp"
+#include "core/unicode.hpp"
 #include "io/system_error.hpp"
 
 namespace wattbridge {
@@ -53,17 +54,17 @@ void add_folder(const std::string& folder, std::vector<Input>& inputs, ReadConte
 void name_runs(std::vector<Input>& inputs) {
   std::set<std::string> names;
   for (Input& input : inputs) {
-    input.run = to_utf8(without_extensions(fs::path(input.path).filename().string()));
+    input.run = as_utf8(without_extensions(fs::path(input.path).filename().string()));
     names.insert(input.run);
   }
   if (names.size() == inputs.size()) return;
-  for (Input& input : inputs) input.run = to_utf8(input.path);
+  for (Input& input : inputs) input.run = as_utf8(input.path);
 }
 
 void apply_pattern(const std::string& text, std::vector<Input>& inputs) {
   const NamePattern pattern(text);
   for (Input& input : inputs) {
-    auto values = pattern.match(to_utf8(input.path));
+    auto values = pattern.match(as_utf8(input.path));
     if (!values) {
       throw Error(fmt::format("{}: the name does not fit the pattern {}", printable(input.path),
                               in_quotes(text)),

@@ -1,0 +1,46 @@
+#include "core/unicode.hpp"
+
+#include <simdjson.h>
+#include <unicode/uchar.h>
+#include <unicode/unistr.h>
+#include <unicode/utf8.h>
+
+namespace wattbridge {
+
+Character take_character(std::string_view& rest) {
+  const std::string_view start = rest.substr(0, U8_MAX_LENGTH);
+  std::size_t size = 0;
+  UChar32 code = 0;
+  U8_NEXT(reinterpret_cast<const std::uint8_t*>(start.data()), size, start.size(), code);
+  rest.remove_prefix(size);
+  return {start.substr(0, size), code};
+}
+
+// Every byte of a log passes through here, and ICU would take longer than the parser.
+bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text); }
+
+std::string as_utf8(std::string_view text) {
+  std::string converted;
+  while (!text.empty()) {
+    if (const auto [bytes, code] = take_character(text); code >= 0) {
+      converted += bytes;
+    } else {
+      icu::UnicodeString(bytes.data(), static_cast<int>(bytes.size()), "windows-1252")
+          .toUTF8String(converted);
+    }
+  }
+  return converted;
+}
+
+std::size_t display_width(std::string_view text) {
+  std::size_t width = 0;
+  while (!text.empty()) {
+    const UChar32 code = take_character(text).code;
+    if ((U_GET_GC_MASK(code) & (U_GC_MN_MASK | U_GC_ME_MASK | U_GC_CF_MASK)) != 0) continue;
+    const int kind = u_getIntPropertyValue(code, UCHAR_EAST_ASIAN_WIDTH);
+    width += kind == U_EA_WIDE || kind == U_EA_FULLWIDTH ? 2 : 1;
+  }
+  return width;
+}
+
+}  // namespace wattbridge
