@@ -1,4 +1,5 @@
 #include "bindings.hpp"
+#include "core/warnings.hpp"
 #include "io/system_error.hpp"
 #include "wattbridge/version.hpp"
 
@@ -21,6 +22,11 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   } catch (const Error& error) {
     raise_as("Error", error);
   }
+}
+
+void warn(const std::string& message) {
+  const nb::gil_scoped_acquire gil;
+  nb::module_::import_("wattbridge._messages").attr("warn")(lenient_texts({message}));
 }
 
 }  // namespace
@@ -48,6 +54,7 @@ Progress interruptible() {
 NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nanobind's signature.
   using namespace wattbridge::python;
   nb::register_exception_translator(translate);
+  wattbridge::warning_sink = warn;
   module.attr("version") = wattbridge::version();
   bind_samples(module);
   bind_models(module);

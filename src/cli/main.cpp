@@ -3,6 +3,7 @@
 
 #include "cli/console.hpp"
 #include "cli/parser.hpp"
+#include "core/warnings.hpp"
 #include "wattbridge/error.hpp"
 
 namespace wattbridge::cli {
@@ -20,6 +21,7 @@ int main(int argc, char** argv) {
   using namespace wattbridge::cli;
   // Caught, so that passing a file size limit is a failed write like any other.
   std::signal(SIGXFSZ, [](int) {});
+  wattbridge::warning_sink = [](const std::string& message) { print_warnings({&message, 1}); };
   try {
     const auto commands = all_commands();
     Command* command = parse_command_line(commands, {argv + 1, argv + argc});

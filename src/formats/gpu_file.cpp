@@ -1,8 +1,12 @@
 #include "wattbridge/gpu_file.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
+#include "core/spelling.hpp"
 #include "core/text.hpp"
+#include "core/warnings.hpp"
 #include "formats/gpu_json.hpp"
 #include "io/read_file.hpp"
 
@@ -43,7 +47,19 @@ Gpu load_gpu(const std::string& path) { return gpu_from_text(read_file(path), pr
 
 Gpu gpu_from_text(std::string_view text, const std::string& origin) {
   const Json json = Json::parse(text, origin);
-  return gpu_from_json(JsonField(json, origin, "`wattbridge gpus t4 --json` prints an example"));
+  const JsonField root(json, origin, "`wattbridge gpus t4 --json` prints an example");
+  Gpu gpu = gpu_from_json(root);
+  std::vector<std::string> unknown;
+  for (const std::string& key : root.keys()) {
+    if (std::ranges::count(descriptor_names, key) > 0) continue;
+    if (!word_index("name tdp_w fp64_tflops memory_gb architecture", key))
+      unknown.push_back(in_quotes(key));
+  }
+  if (!unknown.empty()) {
+    warning_sink(fmt::format("{}: ignored {} that no GPU file has: {}", origin,
+                             count_of(unknown.size(), "key"), join(unknown)));
+  }
+  return gpu;
 }
 
 std::string gpu_file_text(const Gpu& gpu) { return gpu_to_json(gpu).text(); }
