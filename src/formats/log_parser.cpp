@@ -46,7 +46,7 @@ std::unique_ptr<LogParser> open_log(LineReader lines, ReadContext& context) {
   for (std::size_t ahead = 0; ahead < preview_lines; ++ahead) {
     const auto line = lines.peek(ahead);
     if (!line) break;
-    if (starts_dcgm_dmon(*line)) return open_dcgm_dmon(std::move(lines), ahead, context);
+    if (is_dmon_header(*line)) return open_dcgm_dmon(std::move(lines), ahead, context);
     if (starts_exporter_text(*line)) return open_exporter_text(std::move(lines), ahead, context);
     if (starts_delimited_log(*line, context.options)) {
       return open_delimited_log(std::move(lines), ahead, context);

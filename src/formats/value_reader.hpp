@@ -64,6 +64,7 @@ class ValueReader {
   /// For what no policy makes missing, such as a cell that could mean two things.
   Error error(std::string_view cause, std::string_view cure) const;
   bool is_strict() const { return on_invalid_ == OnInvalid::error; }
+  bool has_met_invalid() const { return reported_invalid_; }
 
  private:
   double unusual_number(const Field& field, std::string_view cell);

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "core/columns.hpp"
+#include "signal/mig.hpp"
 #include "wattbridge/error.hpp"
 
 namespace wattbridge {
@@ -51,13 +52,22 @@ class CombinedSource : public Source {
   Samples read() override {
     Samples rows = main_->read();
     const Samples extra = read_extra();
-    for (std::size_t row = 0; row < rows.size(); ++row) {
+    for (std::size_t row = 0, boards = rows.size(); row < boards; ++row) {
       for (std::size_t other = 0; other < extra.size(); ++other) {
-        if (rows.text_at(column::device_uuid, row) == extra.text_at(column::device_uuid, other)) {
+        if (rows.text_at(column::device_uuid, row) != extra.text_at(column::device_uuid, other))
+          continue;
+        if (extra.text_at(column::slice, other).empty()) {
           fill_gaps(rows, row, extra, other);
+          continue;
         }
+        // The two sources may number their devices differently.
+        Samples slice = extra.select({&other, 1});
+        slice.add_text(column::device).fill(rows.text_at(column::device, row));
+        rows.append(slice);
       }
     }
+    ReadReport unreported;
+    rebuild_boards(rows, unreported);  // Puts each board's slices after it.
     return rows;
   }
 

@@ -61,9 +61,9 @@ bool refreshes_every_second(Source& source) {
 }
 
 /// NVML, or what has more counters for the same devices.
-std::unique_ptr<Source> open_with_driver(nvml::Boards boards, const SourceOptions& options) {
+std::unique_ptr<Source> open_with_driver(nvml::NvmlDevices boards, const SourceOptions& options) {
   boards.keep(wanted(options)(boards.devices()));
-  const bool all_have_gpm = std::ranges::all_of(boards.usable, [](const nvml::Board& board) {
+  const bool all_have_gpm = std::ranges::all_of(boards.usable, [](const nvml::NvmlDevice& board) {
     return board.hardware().capability >= first_gpm_capability;
   });
   const DeviceFilter filter = same_as(boards.devices());
@@ -89,7 +89,7 @@ std::unique_ptr<Source> open_source(const SourceOptions& options) {
   if (options.kind == SourceKind::exporter || (any && !options.exporter_url.empty())) {
     return open_exporter(options, wanted(options));
   }
-  nvml::Boards boards;
+  nvml::NvmlDevices boards;
   try {
     boards = nvml::find_boards();
   } catch (const Error&) {

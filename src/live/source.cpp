@@ -6,18 +6,18 @@
 
 namespace wattbridge {
 
-void append_row(Samples& rows, const Device& device, const Reading& reading) {
+void append_row(Samples& rows, const Device& device, const DeviceValues& values) {
   const std::size_t row = rows.size();
   rows.resize(row + 1);
   rows.add_text(column::gpu).set(row, device.name);
   rows.add_text(column::device).set(row, device.index);
   rows.add_text(column::device_uuid).set(row, device.uuid);
-  for (const auto& [name, value] : reading) rows.add_numbers(name)[row] = value;
+  for (const auto& [name, value] : values) rows.add_numbers(name)[row] = value;
 }
 
-std::vector<std::string> columns_of(const Reading& reading) {
+std::vector<std::string> columns_of(const DeviceValues& values) {
   Samples row;
-  append_row(row, {}, reading);
+  append_row(row, {}, values);
   return row.column_names();
 }
 

@@ -44,12 +44,12 @@ class Source {
 };
 
 /// One device's numbers by column. What could not be read is absent.
-using Reading = std::map<std::string_view, double>;
+using DeviceValues = std::map<std::string_view, double>;
 
-void append_row(Samples& rows, const Device& device, const Reading& reading);
+void append_row(Samples& rows, const Device& device, const DeviceValues& values);
 
-/// The columns that `append_row` gives for readings like this one.
-std::vector<std::string> columns_of(const Reading& reading);
+/// The columns that `append_row` gives for values like these.
+std::vector<std::string> columns_of(const DeviceValues& values);
 
 /// Whether the columns tell which parts of the chip are busy, and not only that it is.
 bool has_pipe_counters(const std::vector<std::string>& columns);

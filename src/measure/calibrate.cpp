@@ -20,18 +20,18 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 /// The boards that may be used, with the one to measure first: an idle one, if there is one.
-std::vector<nvml::Board> choose_boards(const std::vector<std::string>& names) {
-  nvml::Boards boards = nvml::find_boards();
+std::vector<nvml::NvmlDevice> choose_boards(const std::vector<std::string>& names) {
+  nvml::NvmlDevices boards = nvml::find_boards();
   boards.keep(named_devices(allocated_devices(boards.devices()), names));
-  std::vector<nvml::Board> idle;
-  std::vector<nvml::Board> busy;
-  for (nvml::Board& board : boards.usable) {
+  std::vector<nvml::NvmlDevice> idle;
+  std::vector<nvml::NvmlDevice> busy;
+  for (nvml::NvmlDevice& board : boards.usable) {
     if (board.hardware().mig || board.power_sensor() == nvml::PowerSensor::none) continue;
     (board.processes().empty() ? idle : busy).push_back(board);
   }
   if (!idle.empty()) return idle;
   if (!busy.empty()) return {busy.front()};
-  const nvml::Board& first = boards.usable.front();
+  const nvml::NvmlDevice& first = boards.usable.front();
   if (first.hardware().mig) {
     throw Error(fmt::format("device {} has MIG on, and a slice cannot load the whole board",
                             first.device().index),
@@ -41,7 +41,7 @@ std::vector<nvml::Board> choose_boards(const std::vector<std::string>& names) {
               "Calibrate on bare metal or with passthrough: virtual GPUs have no power sensor");
 }
 
-Gpu part_of(const nvml::Board& board, const CalibrateOptions& options) {
+Gpu part_of(const nvml::NvmlDevice& board, const CalibrateOptions& options) {
   const std::string& name = board.device().name;
   if (options.gpu) return *options.gpu;
   if (const CatalogueEntry* entry = lookup_gpu(name)) return entry->gpu;
@@ -100,8 +100,8 @@ std::string sentence_for(Ending ending, int signal) {
 Calibration calibrate(const CalibrateOptions& options) {
   const auto start = Clock::now();
   const Sweep sweep = options.sweep_file.empty() ? Sweep() : load_sweep(options.sweep_file);
-  const std::vector<nvml::Board> boards = choose_boards(options.source.devices);
-  const nvml::Board& board = boards.front();
+  const std::vector<nvml::NvmlDevice> boards = choose_boards(options.source.devices);
+  const nvml::NvmlDevice& board = boards.front();
   const Gpu gpu = part_of(board, options);
   LiveRunnerOptions runner{
       .stress_program = stress_program(options), .timing = options.timing, .log = options.loop.log};

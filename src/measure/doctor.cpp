@@ -93,7 +93,7 @@ std::string source_section(SourceOptions options) {
   return text;
 }
 
-std::vector<std::string> board_row(nvml::Board& board, bool allocated) {
+std::vector<std::string> board_row(nvml::NvmlDevice& board, bool allocated) {
   const Device& device = board.device();
   const CatalogueEntry* entry = lookup_gpu(device.name);
   std::vector<std::string> remarks = {fmt::format("power {}", describe(board.power_sensor()))};
@@ -105,10 +105,10 @@ std::vector<std::string> board_row(nvml::Board& board, bool allocated) {
           join(remarks)};
 }
 
-std::string drafts_section(const nvml::Boards& boards) {
+std::string drafts_section(const nvml::NvmlDevices& boards) {
   std::string text;
   std::set<std::string> seen;
-  for (const nvml::Board& board : boards.usable) {
+  for (const nvml::NvmlDevice& board : boards.usable) {
     const Device& device = board.device();
     if (lookup_gpu(device.name) != nullptr || !seen.insert(device.name).second) continue;
     text += fmt::format("\nThe catalogue lacks {}. ", printable(device.name));
@@ -164,10 +164,10 @@ std::string examine_node(const SourceOptions& options) {
   std::string gpus;
   std::string drafts;
   try {
-    nvml::Boards boards = nvml::find_boards();
+    nvml::NvmlDevices boards = nvml::find_boards();
     std::vector<std::vector<std::string>> rows;
     rows.reserve(boards.usable.size());
-    for (nvml::Board& board : boards.usable) {
+    for (nvml::NvmlDevice& board : boards.usable) {
       rows.push_back(board_row(board, contains_device(chosen, board.device().uuid)));
     }
     gpus = fmt::format("GPUs, on driver {}\n{}", printable(boards.usable[0].library().version()),
@@ -188,9 +188,9 @@ std::string examine_node(const SourceOptions& options) {
 }
 
 std::string draft_gpu_file(const SourceOptions& options) {
-  nvml::Boards boards = nvml::find_boards();
+  nvml::NvmlDevices boards = nvml::find_boards();
   boards.keep(named_devices(allocated_devices(boards.devices()), options.devices));
-  const nvml::Board& board = boards.usable.front();
+  const nvml::NvmlDevice& board = boards.usable.front();
   if (const auto draft = nvml::draft_datasheet(board.device().name, board.hardware())) {
     return gpu_file_text(*draft);
   }

@@ -40,7 +40,7 @@ bool profiling_is_stuck(const Samples& row) {
 
 class LiveRunner : public LoadRunner {
  public:
-  LiveRunner(nvml::Board board, std::unique_ptr<Source> source, LiveRunnerOptions options)
+  LiveRunner(nvml::NvmlDevice board, std::unique_ptr<Source> source, LiveRunnerOptions options)
       : board_(std::move(board)),
         options_(std::move(options)),
         reader_(std::move(source), {.interval = options_.timing.interval(),
@@ -165,7 +165,7 @@ class LiveRunner : public LoadRunner {
     if (said_.insert(warning).second) options_.log.warning(warning);
   }
 
-  nvml::Board board_;
+  nvml::NvmlDevice board_;
   LiveRunnerOptions options_;
   std::optional<Load> load_;
   LiveReader reader_;
@@ -174,7 +174,7 @@ class LiveRunner : public LoadRunner {
 
 }  // namespace
 
-std::unique_ptr<LoadRunner> make_live_runner(nvml::Board board, std::unique_ptr<Source> source,
+std::unique_ptr<LoadRunner> make_live_runner(nvml::NvmlDevice board, std::unique_ptr<Source> source,
                                              LiveRunnerOptions options) {
   return std::make_unique<LiveRunner>(std::move(board), std::move(source), std::move(options));
 }

@@ -35,7 +35,7 @@ struct LiveRunnerOptions {
 };
 
 /// Runs loads on `board` and measures them through `source`, which reads that board alone.
-std::unique_ptr<LoadRunner> make_live_runner(nvml::Board board, std::unique_ptr<Source> source,
+std::unique_ptr<LoadRunner> make_live_runner(nvml::NvmlDevice board, std::unique_ptr<Source> source,
                                              LiveRunnerOptions options);
 
 }  // namespace wattbridge

@@ -89,7 +89,15 @@ void print_row(int id, const std::vector<int>& fields, int pass, double delay) {
     if (device.has("multiplexed") && pass % 2 == 0 && (field == 1002 || field == 1007))
       text = "0.000";
     if (field > 1000 && (pass == 0 || delay < 0.1)) text = "N/A";
+    if (device.has("empty-cell") && field == 150) text = "";
+    if (device.has("zero-power") && pass % 2 == 1 && field == 155) text = "0.000";
     fmt::print("{:<20}", text);
+  }
+  fmt::print("\n");
+  if (!device.has("dmon-instance")) return;
+  fmt::print("GPU-I 7   ");
+  for (const int field : fields) {
+    fmt::print("{:<20}", field == 1001 ? "0.050" : (field == 155 ? "90.000" : "N/A"));
   }
   fmt::print("\n");
 }

@@ -88,13 +88,13 @@ TEST(RunningExporter, IsFoundByItsProcess) {
 
 TEST(EnergyTally, UsesTheCounterAndFallsBackOnPower) {
   EnergyTally tally;
-  const std::vector<Reading> readings = {
+  const std::vector<DeviceValues> readings = {
       {{"timestamp", 0}, {"power_w", 100}, {"energy_j", 1000}},
       {{"timestamp", 1}, {"power_w", 100}, {"energy_j", 1110}},
       {{"timestamp", 3}, {"power_w", 50}, {"energy_j", 5}},  // The driver was reloaded.
       {{"timestamp", 4}},
       {{"timestamp", 5}, {"power_w", 30}}};
-  for (const Reading& reading : readings) {
+  for (const DeviceValues& reading : readings) {
     Samples rows;
     append_row(rows, {.index = "0"}, reading);
     tally.add(rows);

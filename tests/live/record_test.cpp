@@ -36,7 +36,7 @@ double typical(const Samples& rows, std::string_view name, std::string_view devi
 }
 
 sim::BoardState truth(std::string_view gpu, const std::string& mix) {
-  return sim::Board(find_gpu(gpu)).run(fake::kernel_of(stress::parse_options({mix})));
+  return sim::SimulatedBoard(find_gpu(gpu)).run(fake::kernel_of(stress::parse_options({mix})));
 }
 
 const std::string mix = "fp32:0.3+dram:0.4+tensor:0.1+fp64:0.2+pcie-in:0.5+pcie-out:0.2";
@@ -68,7 +68,7 @@ TEST(Record, ReadsHopperThroughNvmlAndPrintsTheEnergy) {
   double seconds = 0;
   const std::string line = done.err.substr(done.err.find("device 0: "));
   ASSERT_EQ(std::sscanf(line.c_str(), "device 0: %lf J (%*f Wh) in %lf s", &joules, &seconds), 2);
-  const double idle = sim::Board(find_gpu("h100-sxm5")).run(sim::Kernel{}).watts;
+  const double idle = sim::SimulatedBoard(find_gpu("h100-sxm5")).run(sim::Kernel{}).watts;
   const double expected = 1.2 * truth("h100-sxm5", mix).watts + (seconds - 1.2) * idle;
   EXPECT_NEAR(joules, expected, 0.15 * expected);
 }
@@ -89,6 +89,33 @@ TEST(Record, ReadsDcgmAloneWhereNvmlFails) {
   const double watts = truth("a100-sxm4-80gb", mix).watts;
   EXPECT_NEAR(typical(table_of(node), "power_w", "4"), watts, 0.02 * watts);
   EXPECT_THAT(typical(table_of(node), "gpu_temp_c", "4"), testing::IsNan());
+}
+
+TEST(Record, ReadsDmonByTheRulesOfAFile) {
+  const Node node("broken empty-cell zero-power\n", true);
+  const test::Finished done =
+      node.run("wattbridge record -o out.csv --interval 400ms --duration 1.2s");
+  ASSERT_EQ(done.status, 0) << done.err;
+  EXPECT_THAT(done.err, HasSubstr("left out impossible values"));
+  const double idle = sim::SimulatedBoard(find_gpu("a100-sxm4-80gb")).run(sim::Kernel{}).watts;
+  EXPECT_NEAR(typical(table_of(node), "power_w", "4"), idle, 0.1 * idle);
+}
+
+TEST(Record, MakesSlicesOfDmonsInstances) {
+  for (const auto& [traits, device] : {std::pair{"broken", "4"}, {"plain", "0"}}) {
+    const Node node(fmt::format("{} dmon-instance\n", traits), true);
+    const test::Finished done =
+        node.run("wattbridge record -o out.csv --interval 200ms --duration 0.6s");
+    ASSERT_EQ(done.status, 0) << done.err;
+    const Samples rows = table_of(node);
+    ASSERT_GE(rows.size(), 2);
+    EXPECT_THAT(distinct(rows, "device"), ElementsAre(device));
+    EXPECT_EQ(rows.text_at("slice", 0), "");
+    EXPECT_EQ(rows.number_at("gr_active", 0), 0);
+    EXPECT_EQ(rows.text_at("slice", 1), "7");
+    EXPECT_EQ(rows.number_at("gr_active", 1), 0.05);
+    EXPECT_THAT(rows.number_at("power_w", 1), testing::IsNan());
+  }
 }
 
 TEST(Record, PrefersTheEnergyCounterToAnAveragedReading) {

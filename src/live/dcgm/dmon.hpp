@@ -4,6 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "core/vendor_fields.hpp"
+#include "formats/dmon_rows.hpp"
+#include "formats/value_reader.hpp"
 #include "io/subprocess.hpp"
 #include "live/source.hpp"
 #include "signal/dropouts.hpp"
@@ -25,24 +28,20 @@ class Dmon {
   Dmon(const Dmon&) = delete;
   Dmon& operator=(const Dmon&) = delete;
 
-  /// Every column that `take` may give, as missing values.
-  Reading blank() const;
+  /// Every column that `take` may give.
+  std::vector<std::string> columns() const;
   bool has_power() const;
   /// Takes in what dmon has printed. It does not wait.
   void drain();
-  /// The mean of a device's rows since the last call, or else its newest values if they are recent.
-  Reading take(const std::string& index);
+  /// Adds a row for the device and each of its slices: the mean of dmon's rows since the last call,
+  /// or else the newest values if they are recent.
+  void take(const Device& device, Samples& rows);
 
   /// Why it has ended, or empty.
   std::string failure() const;
   std::vector<std::string> notes() const;
 
  private:
-  struct Field {
-    int id;
-    std::string_view column;
-    double scale = 1;
-  };
   struct Mean {
     double sum = 0;
     double count = 0;
@@ -50,17 +49,22 @@ class Dmon {
     std::chrono::steady_clock::time_point time;
   };
 
-  static std::vector<Field> fields_for(const Watch& watch);
-  std::vector<std::string> command(const std::vector<Device>& devices) const;
-  void accept(const std::string& line);
-  void drop_false_zeros(const Device& device, Reading& reading);
+  using Means = std::map<std::string_view, Mean>;
 
-  std::vector<Field> fields_;
+  void accept(const std::string& line);
+  void add_row(const Cells& cells);
+
+  std::vector<VendorField> fields_;
   Seconds period_;
   Subprocess process_;
-  std::map<std::string, std::map<std::string_view, Mean>> means_;
+  std::optional<DmonRowSplitter> splitter_;
+  ReadContext context_;
+  ValueReader values_{context_, OnInvalid::as_missing, [] { return "dcgmi dmon"; }};
   DropoutCleaner cleaner_;
-  ReadReport report_;
+  ReadReport dropouts_;
+  std::map<std::string, std::map<std::string, Means>> means_;  ///< By device, then by slice.
+  bool has_slices_ = false;
+  std::size_t board_rows_ = 0;
   std::string last_message_;
   bool unreadable_rows_ = false;
 };

@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "live/dcgm/dcgmi.hpp"
 #include "live/dcgm/dmon.hpp"
+#include "signal/mig.hpp"
 #include "wattbridge/error.hpp"
 
 namespace wattbridge::dcgm {
@@ -42,11 +43,12 @@ class DmonSource : public Source {
       for (const Device& device : group) watch({device});
     }
     if (parts_.empty()) throw Error(join(notes_, "; "), "Check that dcgmi dmon -e 155 works");
-    for (const Part& part : parts_) known_.merge(part.dmon->blank());
+    for (const Part& part : parts_)
+      std::ranges::copy(part.dmon->columns(), std::back_inserter(columns_));
   }
 
   std::string description() const override { return "DCGM"; }
-  std::vector<std::string> columns() const override { return columns_of(known_); }
+  std::vector<std::string> columns() const override { return in_table_order(columns_); }
 
   std::vector<Device> devices() const override {
     std::vector<Device> all;
@@ -71,11 +73,10 @@ class DmonSource : public Source {
     if (std::ranges::all_of(parts_, has_ended)) throw Error(parts_.front().dmon->failure());
     Samples rows;
     for (const Part& part : parts_) {
-      for (const Device& device : part.devices) {
-        const Reading reading = part.dmon->take(device.index);
-        if (!reading.empty()) append_row(rows, device, reading);
-      }
+      for (const Device& device : part.devices) part.dmon->take(device, rows);
     }
+    ReadReport unreported;
+    rebuild_boards(rows, unreported);
     return rows;
   }
 
@@ -115,7 +116,7 @@ class DmonSource : public Source {
 
   Seconds period_;
   std::vector<Part> parts_;
-  Reading known_;
+  std::vector<std::string> columns_;
   std::vector<std::string> notes_;
 };
 

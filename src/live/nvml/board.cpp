@@ -34,7 +34,7 @@ std::string_view describe(PowerSensor sensor) {
   return "not reported";
 }
 
-Board::Board(std::shared_ptr<const Library> library, unsigned index)
+NvmlDevice::NvmlDevice(std::shared_ptr<const Library> library, unsigned index)
     : library_(std::move(library)) {
   std::array<char, text_size + 1> uuid{};
   std::array<char, text_size + 1> name{};
@@ -49,12 +49,12 @@ Board::Board(std::shared_ptr<const Library> library, unsigned index)
   sensor_ = best_sensor();
 }
 
-bool Board::ok(Status status) {
+bool NvmlDevice::ok(Status status) {
   if (status == gpu_lost || status == reset_required) loss_ = library_->describe(status);
   return status == success;
 }
 
-Hardware Board::query_hardware() {
+Hardware NvmlDevice::query_hardware() {
   const Library& api = *library_;
   const auto number = [this](const auto& function, auto... selectors) {
     unsigned value = 0;
@@ -80,7 +80,7 @@ Hardware Board::query_hardware() {
   };
 }
 
-PowerSensor Board::best_sensor() {
+PowerSensor NvmlDevice::best_sensor() {
   if (instant_watts()) return PowerSensor::instant_field;
   const bool reports = reported_watts().has_value();
   if (reports && hardware_.capability <= last_unaveraged_capability) {
@@ -90,7 +90,7 @@ PowerSensor Board::best_sensor() {
   return reports ? PowerSensor::averaged_reading : PowerSensor::none;
 }
 
-std::optional<double> Board::instant_watts() {
+std::optional<double> NvmlDevice::instant_watts() {
   // The call succeeds even when the field fails.
   FieldValue field{.id = field_power_instant};
   if (!ok(library_->fields(handle_, 1, &field)) || !ok(field.status)) return {};
@@ -103,54 +103,54 @@ std::optional<double> Board::instant_watts() {
   return milliwatts > 0 ? std::optional(milliwatts * per_milli) : std::nullopt;
 }
 
-std::optional<double> Board::reported_watts() {
+std::optional<double> NvmlDevice::reported_watts() {
   unsigned milliwatts = 0;
   if (!ok(library_->power(handle_, &milliwatts)) || milliwatts == 0) return {};
   return milliwatts * per_milli;
 }
 
-std::optional<double> Board::watts() {
+std::optional<double> NvmlDevice::watts() {
   if (sensor_ == PowerSensor::instant_field) return instant_watts();
   if (sensor_ == PowerSensor::energy_counter || sensor_ == PowerSensor::none) return {};
   return reported_watts();
 }
 
-std::optional<double> Board::joules() {
+std::optional<double> NvmlDevice::joules() {
   unsigned long long millijoules = 0;
   if (!ok(library_->energy(handle_, &millijoules))) return {};
   return static_cast<double>(millijoules) / 1000;
 }
 
-Reading Board::gauges() {
+DeviceValues NvmlDevice::gauges() {
   const Library& api = *library_;
-  Reading reading;
+  DeviceValues values;
   if (Utilization busy{}; ok(api.utilization(handle_, &busy))) {
-    reading["gpu_util"] = busy.gpu;
-    reading["mem_util"] = busy.memory;
+    values["gpu_util"] = busy.gpu;
+    values["mem_util"] = busy.memory;
   }
   unsigned value = 0;
-  if (ok(api.clock(handle_, clock_sm, &value))) reading[column::sm_clock] = value;
-  if (ok(api.clock(handle_, clock_memory, &value))) reading[column::mem_clock] = value;
-  if (ok(api.power_limit(handle_, &value))) reading[column::power_limit] = value / 1000.0;
+  if (ok(api.clock(handle_, clock_sm, &value))) values[column::sm_clock] = value;
+  if (ok(api.clock(handle_, clock_memory, &value))) values[column::mem_clock] = value;
+  if (ok(api.power_limit(handle_, &value))) values[column::power_limit] = value / 1000.0;
   // DCGM leaves out what the driver reserves, and so does the second version of this call.
   if (MemoryV2 memory{.version = memory_v2_version}; ok(api.memory_v2(handle_, &memory))) {
-    reading["fb_used_mib"] = std::floor(static_cast<double>(memory.used) / mebibyte);
+    values["fb_used_mib"] = std::floor(static_cast<double>(memory.used) / mebibyte);
   } else if (Memory old{}; ok(api.memory(handle_, &old))) {
-    reading["fb_used_mib"] = std::floor(static_cast<double>(old.used) / mebibyte);
+    values["fb_used_mib"] = std::floor(static_cast<double>(old.used) / mebibyte);
   }
   if (Temperature chip{temperature_version, sensor_gpu}; ok(api.temperature(handle_, &chip))) {
-    reading["gpu_temp_c"] = chip.celsius;
+    values["gpu_temp_c"] = chip.celsius;
   } else if (ok(api.old_temperature(handle_, sensor_gpu, &value))) {
-    reading["gpu_temp_c"] = value;
+    values["gpu_temp_c"] = value;
   }
   if (unsigned long long bits = 0;
       ok(api.reasons(handle_, &bits)) || ok(api.old_reasons(handle_, &bits))) {
-    reading[column::throttle_reasons] = static_cast<double>(bits);
+    values[column::throttle_reasons] = static_cast<double>(bits);
   }
-  return reading;
+  return values;
 }
 
-std::vector<unsigned> Board::processes() {
+std::vector<unsigned> NvmlDevice::processes() {
   constexpr unsigned most = 1024;
   std::vector<Process> found(most);
   unsigned count = most;
@@ -161,26 +161,27 @@ std::vector<unsigned> Board::processes() {
   return ids;
 }
 
-std::vector<Device> Boards::devices() const {
+std::vector<Device> NvmlDevices::devices() const {
   std::vector<Device> all;
   all.reserve(usable.size());
-  for (const Board& board : usable) all.push_back(board.device());
+  for (const NvmlDevice& board : usable) all.push_back(board.device());
   return all;
 }
 
-void Boards::keep(const std::vector<Device>& chosen) {
-  std::erase_if(usable,
-                [&](const Board& board) { return !contains_device(chosen, board.device().uuid); });
+void NvmlDevices::keep(const std::vector<Device>& chosen) {
+  std::erase_if(usable, [&](const NvmlDevice& board) {
+    return !contains_device(chosen, board.device().uuid);
+  });
 }
 
-Boards find_boards() {
+NvmlDevices find_boards() {
   const auto library = std::make_shared<const Library>();
   unsigned count = 0;
   if (const Status status = library->device_count(&count); status != success) {
     throw Error(fmt::format("the driver cannot count its GPUs: {}", library->describe(status)),
                 "Check that nvidia-smi works");
   }
-  Boards boards;
+  NvmlDevices boards;
   for (unsigned index = 0; index < count; ++index) {
     try {
       boards.usable.emplace_back(library, index);

@@ -29,10 +29,10 @@ struct Hardware {
 };
 
 /// One device. Any query may fail on its own, which leaves that value out.
-class Board {
+class NvmlDevice {
  public:
   /// Throws if the device cannot be opened.
-  Board(std::shared_ptr<const Library> library, unsigned index);
+  NvmlDevice(std::shared_ptr<const Library> library, unsigned index);
 
   const Device& device() const { return device_; }
   const Library& library() const { return *library_; }
@@ -46,7 +46,7 @@ class Board {
   std::optional<double> watts();
   std::optional<double> joules();
   /// Utilisation, clocks, memory, temperature and limits.
-  Reading gauges();
+  DeviceValues gauges();
   /// The processes that compute on it, by their ids outside any container.
   std::vector<unsigned> processes();
 
@@ -66,8 +66,8 @@ class Board {
   PowerSensor sensor_ = PowerSensor::none;
 };
 
-struct Boards {
-  std::vector<Board> usable;
+struct NvmlDevices {
+  std::vector<NvmlDevice> usable;
   std::vector<std::string> problems;  ///< Why each of the others is not.
 
   std::vector<Device> devices() const;
@@ -76,6 +76,6 @@ struct Boards {
 };
 
 /// Every device that the driver shows this process. Throws if there is no driver or no device.
-Boards find_boards();
+NvmlDevices find_boards();
 
 }  // namespace wattbridge::nvml

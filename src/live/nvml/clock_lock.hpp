@@ -11,7 +11,7 @@ namespace wattbridge::nvml {
 /// or crash instead, a small watchdog process frees it through nvidia-smi.
 class ClockLock {
  public:
-  explicit ClockLock(Board board) : board_(std::move(board)) {}
+  explicit ClockLock(NvmlDevice board) : board_(std::move(board)) {}
   ~ClockLock();
   ClockLock(const ClockLock&) = delete;
   ClockLock& operator=(const ClockLock&) = delete;
@@ -20,7 +20,7 @@ class ClockLock {
   void set(unsigned mhz);
 
  private:
-  Board board_;
+  NvmlDevice board_;
   unsigned mhz_ = 0;
   std::unique_ptr<Subprocess> watchdog_;
 };

@@ -22,7 +22,7 @@ const std::vector<VendorField>& gpm_fields() {
 
 }  // namespace
 
-std::unique_ptr<GpmCounters> GpmCounters::open(const Board& board) {
+std::unique_ptr<GpmCounters> GpmCounters::open(const NvmlDevice& board) {
   const Library& api = board.library();
   GpmSupport support{.version = gpm_version};
   if (api.gpm_support(board.handle(), &support) != success || support.supported == 0) return {};
@@ -40,7 +40,7 @@ GpmCounters::~GpmCounters() {
   }
 }
 
-Reading GpmCounters::read() {
+DeviceValues GpmCounters::read() {
   if (library_->gpm_sample(handle_, request_.second) != success) return {};
   const std::vector<VendorField>& metrics = gpm_fields();
   request_.count = static_cast<unsigned>(metrics.size());
@@ -48,20 +48,20 @@ Reading GpmCounters::read() {
     request_.metrics[i] = {.id = static_cast<unsigned>(metrics[i].id)};
   const Status status = library_->gpm_metrics(&request_);
   std::swap(request_.first, request_.second);
-  Reading reading;
+  DeviceValues values;
   for (std::size_t i = 0; i < metrics.size() && status == success; ++i) {
     const GpmMetric& answer = request_.metrics[i];
     if (answer.status == success && std::isfinite(answer.value)) {
-      reading[metrics[i].column] = metrics[i].scale().apply(answer.value);
+      values[metrics[i].column] = metrics[i].scale().apply(answer.value);
     }
   }
-  return reading;
+  return values;
 }
 
-Reading GpmCounters::blank() {
-  Reading reading;
-  for (const VendorField& metric : gpm_fields()) reading[metric.column] = missing;
-  return reading;
+DeviceValues GpmCounters::blank() {
+  DeviceValues values;
+  for (const VendorField& metric : gpm_fields()) values[metric.column] = missing;
+  return values;
 }
 
 }  // namespace wattbridge::nvml

@@ -11,7 +11,7 @@ class GpmCounters {
  public:
   /// Takes the first snapshot. Null if the board has no such counters, or they cannot be read.
   /// The board's library must outlive the result.
-  static std::unique_ptr<GpmCounters> open(const Board& board);
+  static std::unique_ptr<GpmCounters> open(const NvmlDevice& board);
 
   GpmCounters(const Library& library, Handle handle) : library_(&library), handle_(handle) {}
   ~GpmCounters();
@@ -19,10 +19,10 @@ class GpmCounters {
   GpmCounters& operator=(const GpmCounters&) = delete;
 
   /// The averages since the last snapshot, which must be more than `counter_period` old.
-  Reading read();
+  DeviceValues read();
 
   /// Every column that `read` may give, as missing values.
-  static Reading blank();
+  static DeviceValues blank();
 
  private:
   const Library* library_;

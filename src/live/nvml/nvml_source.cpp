@@ -19,7 +19,7 @@ using Clock = std::chrono::steady_clock;
 /// The mean power of a board between reads.
 class PowerMeter {
  public:
-  void poll(Board& board) {
+  void poll(NvmlDevice& board) {
     if (board.power_sensor() == PowerSensor::energy_counter) {
       // The counter moves in steps, so only the time from one step to another gives a true rate.
       const std::optional<double> joules = board.joules();
@@ -58,32 +58,32 @@ class PowerMeter {
 };
 
 struct Watched {
-  Board board;
+  NvmlDevice board;
   std::unique_ptr<GpmCounters> gpm{};
   PowerMeter meter{};
-  Reading counters{};
+  DeviceValues counters{};
   Clock::time_point counters_time{};
 
   /// Counters are repeated when rows come faster than they may be read.
-  Reading read() {
+  DeviceValues read() {
     meter.poll(board);
     if (Clock::now() - counters_time > counter_period) {
       counters = board.gauges();
       if (gpm) counters.merge(gpm->read());
       counters_time = Clock::now();
     }
-    Reading reading = counters;
-    if (const auto watts = meter.take()) reading[column::power] = *watts;
-    if (const auto joules = board.joules()) reading[column::energy] = *joules;
-    return reading;
+    DeviceValues values = counters;
+    if (const auto watts = meter.take()) values[column::power] = *watts;
+    if (const auto joules = board.joules()) values[column::energy] = *joules;
+    return values;
   }
 };
 
 class NvmlSource : public Source {
  public:
-  explicit NvmlSource(Boards boards) : devices_(boards.devices()), notes_(boards.problems) {
-    Reading known;
-    for (Board& board : boards.usable) {
+  explicit NvmlSource(NvmlDevices boards) : devices_(boards.devices()), notes_(boards.problems) {
+    DeviceValues known;
+    for (NvmlDevice& board : boards.usable) {
       Watched& watched = watched_.emplace_back(Watched{.board = std::move(board)});
       watched.gpm = GpmCounters::open(watched.board);
       known.merge(watched.board.gauges());
@@ -112,14 +112,14 @@ class NvmlSource : public Source {
   Samples read() override {
     Samples rows;
     for (auto watched = watched_.begin(); watched != watched_.end();) {
-      const Board& board = watched->board;
-      const Reading reading = board.loss() ? Reading() : watched->read();
+      const NvmlDevice& board = watched->board;
+      const DeviceValues values = board.loss() ? DeviceValues() : watched->read();
       if (board.loss()) {
         notes_.push_back(fmt::format("device {} stopped answering and has no more rows: {}",
                                      board.device().index, *board.loss()));
         watched = watched_.erase(watched);
       } else {
-        append_row(rows, board.device(), reading);
+        append_row(rows, board.device(), values);
         ++watched;
       }
     }
@@ -138,7 +138,7 @@ class NvmlSource : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> make_source(Boards boards) {
+std::unique_ptr<Source> make_source(NvmlDevices boards) {
   return std::make_unique<NvmlSource>(std::move(boards));
 }
 

@@ -8,6 +8,6 @@
 namespace wattbridge::nvml {
 
 /// Reads the boards directly. It needs only the driver, and no privileges.
-std::unique_ptr<Source> make_source(Boards boards);
+std::unique_ptr<Source> make_source(NvmlDevices boards);
 
 }  // namespace wattbridge::nvml
