@@ -1,7 +1,7 @@
 #pragma once
 
+#include <functional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "wattbridge/model.hpp"
@@ -14,15 +14,19 @@ inline constexpr int model_format_version = 1;
 struct SaveOptions {
   /// For an adapted `gated` model: name the frozen base by its hash instead of holding it.
   bool head_only = false;
+  /// Replace a file that is not a model.
+  bool overwrite = false;
 };
 
 struct LoadOptions {
   /// Model files or folders that may hold the base of a head-only model. The model's own folder
   /// is searched after these.
   std::vector<std::string> base_paths{};
+  /// Told which of those files the base came from.
+  std::function<void(const std::string&)> on_base_file{};
 };
 
-/// Replaces `path` atomically. "-" is standard output.
+/// Replaces `path` atomically, if it is new, empty or a model. "-" is standard output.
 void save_model(const Model& model, const std::string& path, const SaveOptions& options = {});
 /// Reads and checks a model file. "-" is standard input.
 Model load_model(const std::string& path, const LoadOptions& options = {});

@@ -16,6 +16,7 @@ std::string html_report(const Study& study);
 std::string html_report(const Model& model, const Samples& samples);
 
 /// Writes report.html, results.json and results.csv into `folder`, which is created if need be.
-void save_study(const Study& study, const std::string& folder);
+/// Without `overwrite`, it replaces only the files of an earlier study.
+void save_study(const Study& study, const std::string& folder, bool overwrite = false);
 
 }  // namespace wattbridge

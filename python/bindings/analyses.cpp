@@ -1,7 +1,7 @@
 #include <nanobind/stl/function.h>
 
 #include "bindings.hpp"
-#include "io/output.hpp"
+#include "report/study_files.hpp"
 #include "wattbridge/energy.hpp"
 #include "wattbridge/report.hpp"
 #include "wattbridge/study.hpp"
@@ -59,7 +59,7 @@ void bind_study(nb::module_& module) {
       .def("html", [](const Study& done) { return lenient_text(html_report(done)); })
       .def("warnings", [](const Study& done) { return lenient_texts(done.warnings()); })
       .def("json", &Study::json);
-  module.def("write_file", write_file, WithoutGil());
+  module.def("save_study_files", report::save_study_files, WithoutGil());
   module.def("run_study", study, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), WithoutGil());
 }
 

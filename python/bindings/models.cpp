@@ -48,8 +48,8 @@ void bind_model(nb::module_& module) {
           "text", [](const Model& model) { return model_to_text(model); }, WithoutGil())
       .def(
           "save",
-          [](const Model& model, const std::string& path, bool head_only) {
-            save_model(model, path, {.head_only = head_only});
+          [](const Model& model, const std::string& path, bool head_only, bool overwrite) {
+            save_model(model, path, {.head_only = head_only, .overwrite = overwrite});
           },
           WithoutGil());
   module.def(

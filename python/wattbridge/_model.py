@@ -81,9 +81,12 @@ class Model:
         figures["workloads"] = pd.DataFrame.from_dict(workloads, orient="index")
         return Evaluation(**{name: figures[name] for name in Evaluation.__dataclass_fields__})
 
-    def save(self, path: FilePath, *, head_only: bool = False) -> None:
-        """Write the model file that the command line reads, replacing `path` atomically."""
-        self._core.save(os.fspath(path), head_only)
+    def save(self, path: FilePath, *, head_only: bool = False, overwrite: bool = False) -> None:
+        """Write the model file that the command line reads, replacing `path` atomically.
+
+        Without `overwrite`, a file that holds anything but a model is refused.
+        """
+        self._core.save(os.fspath(path), head_only, overwrite)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Model) and other.id == self.id

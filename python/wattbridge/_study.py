@@ -5,7 +5,6 @@ import json
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -52,11 +51,13 @@ class Study:
     def html(self) -> str:
         return self._files["report.html"]
 
-    def save(self, folder: FilePath) -> None:
-        """Write report.html, results.json and results.csv."""
-        Path(folder).mkdir(parents=True, exist_ok=True)
-        for name, text in self._files.items():
-            _core.write_file(os.fspath(Path(folder) / name), text)
+    def save(self, folder: FilePath, *, overwrite: bool = False) -> None:
+        """Write report.html, results.json and results.csv.
+
+        Without `overwrite`, only the files of an earlier study are replaced.
+        """
+        texts = [self._files[name] for name in ("results.json", "results.csv", "report.html")]
+        _core.save_study_files(os.fspath(folder), texts, overwrite)
 
     def __repr__(self) -> str:
         return self._tables

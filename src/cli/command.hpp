@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/options.hpp"
+#include "io/destination.hpp"
 
 namespace wattbridge::cli {
 
@@ -24,6 +25,10 @@ class Command {
   virtual CommandHelp help() const = 0;
   /// Binds the command's members to its arguments.
   virtual void declare(Options& options) = 0;
+  /// The files that it writes when its output is `path`.
+  virtual std::vector<Destination> destinations(const std::string& path) { return {{path}}; }
+  /// Whether the output may replace the model that this option names.
+  virtual bool updates(std::string_view /*option*/) const { return false; }
   /// Returns the exit status.
   virtual int run() = 0;
 };

@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "core/redact.hpp"
 #include "io/output.hpp"
 
 namespace wattbridge::cli {
@@ -67,7 +68,9 @@ void print(std::string_view text) {
   write_file("-", text);
 }
 
-void print_to_stderr(std::string_view text) { error_stream().write(text); }
+void print_to_stderr(std::string_view text) {
+  error_stream().write(printable_lines(without_secrets(text)));
+}
 
 void print_notes(std::span<const std::string> notes) { print_each("note", notes); }
 

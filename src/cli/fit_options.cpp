@@ -1,7 +1,6 @@
 #include "cli/fit_options.hpp"
 
 #include "cli/console.hpp"
-#include "read/gpu_checks.hpp"
 #include "wattbridge/identify_gpu.hpp"
 #include "wattbridge/read.hpp"
 
@@ -41,17 +40,6 @@ void FitArguments::declare(Options& options) {
   options.flag("--no-align", no_align_, "Do not align the counters with the power sensor");
   options.flag("--no-windows", no_windows_, "Fit on every row, not on stable windows");
   read_.declare(options);
-}
-
-std::vector<std::string> FitArguments::files() const {
-  std::vector<std::string> files = read_.inputs();
-  files.insert(files.end(), peak_files_.begin(), peak_files_.end());
-  files.push_back(options_.gated.base_model);
-  if (gpu_) files.push_back(*gpu_);
-  for (const std::string& input : read_.inputs()) {
-    if (const auto sidecar = gpu_file_beside(input)) files.push_back(*sidecar);
-  }
-  return files;
 }
 
 FitInputs FitArguments::load() const {

@@ -27,9 +27,6 @@ class FitArguments {
 
   FitOptions& options() { return options_; }
 
-  /// Every file that `load` may read.
-  std::vector<std::string> files() const;
-
   /// Reads the samples and prints the reader's notes.
   FitInputs load() const;
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
@@ -16,7 +15,6 @@ void declare_load_options(Options& options, LoadOptions& load);
 class ModelArgument {
  public:
   void declare(Options& options);
-  const std::string& path() const { return path_; }
   Model load() const { return load_model(path_, load_); }
 
  private:
@@ -28,7 +26,6 @@ class ModelArgument {
 class SourceArguments {
  public:
   void declare(Options& options);
-  const std::vector<std::string>& paths() const { return paths_; }
   std::vector<Model> load() const;
 
  private:

@@ -16,12 +16,14 @@ class Option;
 
 namespace wattbridge::cli {
 
+class Command;
+
 class Option {
  public:
   explicit Option(CLI::Option* option) : option_(option) {}
 
   Option& required();
-  /// What help shows for the value, such as FILE.
+  /// What help shows for the value, such as FILE. It also marks inputs: see `Argument`.
   Option& value_name(const std::string& name);
   Option& choices(const std::vector<std::string>& allowed);
   /// Lets a repeatable option take several values after one mention.
@@ -64,6 +66,15 @@ class Options {
   Option add_handler(const std::string& names, const std::string& help, Handler handler);
   Option flag(const std::string& names, bool& value, const std::string& help);
 
+  /// Where the command writes. The parser checks that against every input before the command runs.
+  Option add_output(const std::string& names, std::string& path, const std::string& help);
+  /// -o for data that goes to standard output by default.
+  void add_output(std::string& path);
+  /// A required -o for files that replace only their own kind, and --overwrite to lift that.
+  Option add_output(std::string& path, bool& overwrite, const std::string& help);
+  /// Throws unless the parsed command may write its output.
+  void check_output(Command& command) const;
+
   /// Takes everything after `--` as it is, as a command to run.
   void trailing_command(std::vector<std::string>& words) { trailing_ = &words; }
   std::vector<std::string>* trailing_command() const { return trailing_; }
@@ -77,6 +88,9 @@ class Options {
   CLI::App* app_;
   std::string section_ = "Options";
   std::vector<std::string>* trailing_ = nullptr;
+  const std::string* output_ = nullptr;
+  const CLI::Option* output_option_ = nullptr;
+  const bool* overwrite_ = nullptr;
 };
 
 }  // namespace wattbridge::cli

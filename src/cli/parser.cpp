@@ -6,7 +6,9 @@
 #include <fmt/core.h>
 
 #include "cli/console.hpp"
+#include "cli/file_arguments.hpp"
 #include "core/text.hpp"
+#include "io/output.hpp"
 #include "wattbridge/error.hpp"
 #include "wattbridge/version.hpp"
 
@@ -81,6 +83,7 @@ bool parse_into(Command& command, std::vector<std::string> arguments) {
     throw UsageError(printable(error.what()),
                      fmt::format("`wattbridge {} --help` lists the options", help.name));
   }
+  options.check_output(command);
   return true;
 }
 
@@ -140,6 +143,42 @@ Option Options::add_handler(const std::string& names, const std::string& help, H
 
 Option Options::flag(const std::string& names, bool& value, const std::string& help) {
   return in_section(app_->add_flag(names, value, help));
+}
+
+Option Options::add_output(const std::string& names, std::string& path, const std::string& help) {
+  const Option option = add(names, path, help).value_name("FILE");
+  output_ = &path;
+  output_option_ = app_->get_options().back();
+  return option;
+}
+
+void Options::add_output(std::string& path) {
+  path = "-";
+  add_output("-o,--output", path, "Where to write (default: standard output)");
+}
+
+Option Options::add_output(std::string& path, bool& overwrite, const std::string& help) {
+  const Option option = add_output("-o,--output", path, help).required();
+  flag("--overwrite", overwrite, "Replace a file that would be refused, unless it is an input");
+  overwrite_ = &overwrite;
+  return option;
+}
+
+void Options::check_output(Command& command) const {
+  if (output_ == nullptr || (output_->empty() && output_option_->count() == 0)) return;
+  std::vector<Argument> arguments;
+  for (const CLI::Option* option : app_->get_options()) {
+    if (option == output_option_) continue;
+    std::string name = option->nonpositional() ? option->get_type_name() : option->get_name();
+    if (!option->nonpositional() && name != "MODEL") name = "SAMPLES";
+    if (command.updates(option->get_name())) name = "UPDATED";
+    for (const std::string& value : option->results()) arguments.push_back({name, value});
+  }
+  if (trailing_ != nullptr) {
+    for (const std::string& word : *trailing_) arguments.push_back({"COMMAND", word});
+  }
+  check_files(command.destinations(*output_), overwrite_ != nullptr && *overwrite_, arguments);
+  if (output_option_->get_type_name() == "FILE") check_writable(*output_);
 }
 
 std::vector<OptionSummary> options_of(Command& command) {

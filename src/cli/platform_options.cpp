@@ -4,7 +4,6 @@
 
 #include "cli/console.hpp"
 #include "core/text.hpp"
-#include "read/gpu_checks.hpp"
 #include "wattbridge/error.hpp"
 #include "wattbridge/fit.hpp"
 #include "wattbridge/identify_gpu.hpp"
@@ -72,18 +71,6 @@ void PlatformArguments::declare(Options& options, std::vector<std::string>& extr
   options.add("--counter", extra_counters, "Use a column of your own as a counter")
       .value_name("NAME");
   read_.declare_flags(options);
-}
-
-std::vector<std::string> PlatformArguments::files() const {
-  std::vector<std::string> files;
-  for (const auto* paths :
-       {&sources_.paths, &sources_.gpus, &targets_.paths, &targets_.gpus, &calibrations_}) {
-    for (const std::string& path : *paths) {
-      files.push_back(path);
-      if (const auto sidecar = gpu_file_beside(path)) files.push_back(*sidecar);
-    }
-  }
-  return files;
 }
 
 PlatformArguments::Loaded PlatformArguments::load(

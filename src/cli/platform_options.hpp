@@ -14,9 +14,6 @@ class PlatformArguments {
   /// It starts new sections of help, so it comes after the command's own options.
   void declare(Options& options, std::vector<std::string>& extra_counters);
 
-  /// Every file that `load` may read.
-  std::vector<std::string> files() const;
-
   struct Loaded {
     std::vector<Platform> sources;
     std::vector<Platform> targets;

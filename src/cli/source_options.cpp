@@ -11,7 +11,9 @@ void declare_source(Options& options, SourceOptions& source, const std::string& 
                                                           {"nvml", SourceKind::nvml},
                                                           {"dcgm", SourceKind::dcgm},
                                                           {"exporter", SourceKind::exporter}};
-  source.fetch = [](const std::string& url) { return http_get_body(url, {.timeout_s = 5}); };
+  source.fetch = [](const std::string& url) {
+    return http_get_body(metrics_url(url), {.timeout_s = 5});
+  };
   options.section("Telemetry");
   options.add("--device", source.devices, device_help).value_name("INDEX|UUID");
   options

@@ -2,14 +2,16 @@
 
 #include <algorithm>
 
+#include "core/redact.hpp"
+
 namespace wattbridge {
 namespace {
 
 constexpr std::string_view hint_separator = "\n  ";
 
 std::string full_message(std::string_view cause, std::string_view hint) {
-  std::string message(cause);
-  if (!hint.empty()) message.append(hint_separator).append(hint);
+  std::string message = without_secrets(cause);
+  if (!hint.empty()) message.append(hint_separator).append(without_secrets(hint));
   // A NUL from a damaged file would end what() early.
   std::ranges::replace(message, '\0', '?');
   return message;
@@ -18,7 +20,7 @@ std::string full_message(std::string_view cause, std::string_view hint) {
 }  // namespace
 
 Error::Error(std::string_view cause, std::string_view hint)
-    : std::runtime_error(full_message(cause, hint)), cause_size_(cause.size()) {}
+    : std::runtime_error(full_message(cause, hint)), cause_size_(without_secrets(cause).size()) {}
 
 std::string_view Error::cause() const noexcept { return {what(), cause_size_}; }
 

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "core/redact.hpp"
 #include "core/unicode.hpp"
 
 namespace wattbridge {
@@ -63,9 +64,10 @@ std::string printable(std::string_view text) {
 }
 
 std::string in_quotes(std::string_view text) {
-  std::string_view rest = text;
+  const std::string whole = without_secrets(text);  // A cut could hide that it is an address.
+  std::string_view rest = whole;
   for (int shown = 0; shown < 60 && !rest.empty(); ++shown) take_character(rest);
-  text.remove_suffix(rest.size());
+  text = {whole.data(), whole.size() - rest.size()};
   return fmt::format("\"{}{}\"", printable(text), rest.empty() ? "" : "...");
 }
 

@@ -99,4 +99,10 @@ void TableWriter::write(const Samples& samples) {
   }
 }
 
+void write_table(const std::string& path, const Samples& table, Output::Mode mode) {
+  Output output(path, mode);
+  TableWriter(output, table.column_names()).write(table);
+  output.commit();
+}
+
 }  // namespace wattbridge

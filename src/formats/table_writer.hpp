@@ -23,4 +23,8 @@ class TableWriter {
   std::string line_;
 };
 
+/// Replaces a file with the whole of `table`.
+void write_table(const std::string& path, const Samples& table,
+                 Output::Mode mode = Output::Mode::atomic);
+
 }  // namespace wattbridge

@@ -1,119 +1,163 @@
 #include "io/output.hpp"
 
-#include <atomic>
 #include <cerrno>
-#include <filesystem>
-#include <utility>
+#include <csignal>
+#include <random>
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/text.hpp"
+#include "core/redact.hpp"
 #include "io/system_error.hpp"
 
 namespace wattbridge {
 namespace {
 
+namespace fs = std::filesystem;
+
 constexpr std::size_t buffer_limit = std::size_t{1} << 16U;
-constexpr mode_t default_mode = 0666;
+constexpr int most_links = 40;
 
 /// Makes a rename survive a power cut. Some file systems cannot, which is no reason to fail.
-void sync_folder_of(const std::filesystem::path& file) {
-  const auto folder = file.has_parent_path() ? file.parent_path() : ".";
+void sync_folder(const fs::path& folder) {
   const int descriptor = ::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (descriptor < 0) return;
   ::fsync(descriptor);
   ::close(descriptor);
 }
 
-}  // namespace
-
-Output::Output(std::string path, Mode mode) : path_(std::move(path)) {
-  struct stat existing{};
-  const bool exists = path_ != "-" && ::stat(path_.c_str(), &existing) == 0;
-  if (path_ == "-") {
-    path_ = "standard output";
-    descriptor_ = ::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-  } else if (exists && !S_ISREG(existing.st_mode)) {
-    descriptor_ = ::open(path_.c_str(), O_WRONLY | O_CLOEXEC);
-  } else if (mode == Mode::in_place) {
-    descriptor_ = ::open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, default_mode);
-  } else {
-    open_temporary();
-  }
-  if (descriptor_ < 0) throw file_error(path_, "write", errno);
-  if (exists && !temporary_.empty()) ::fchmod(descriptor_, existing.st_mode & ALLPERMS);
+std::string temporary_beside(const fs::path& file) {
+  return file.parent_path() / fmt::format(".wattbridge-{:08x}.tmp", std::random_device()());
 }
 
-Output::~Output() { discard(); }
+bool is_own_descriptor(const fs::path& path) {
+  std::error_code absent;
+  return fs::is_symlink(path, absent) &&
+         fs::equivalent(path.parent_path(), "/proc/self/fd", absent);
+}
 
-void Output::open_temporary() {
-  static std::atomic<unsigned> serial = 0;
-  std::error_code unresolved;
-  std::filesystem::path target = std::filesystem::weakly_canonical(path_, unresolved);
-  if (unresolved) target = path_;
-  target_ = target;
-  do {
-    temporary_ = target.parent_path() / fmt::format(".wattbridge-{}-{}.tmp", ::getpid(), serial++);
-    descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, default_mode);
-  } while (descriptor_ < 0 && errno == EEXIST);
+}  // namespace
+
+fs::path link_target(const std::string& path) {
+  std::error_code not_a_link;
+  fs::path target = fs::absolute(path, not_a_link);
+  for (int links = 0; links < most_links && !is_own_descriptor(target); ++links) {
+    const fs::path next = fs::read_symlink(target, not_a_link);
+    if (not_a_link) break;
+    target = target.parent_path() / next;
+  }
+  return target;
+}
+
+std::optional<int> descriptor_named(const std::string& path) {
+  if (path == "-") return STDOUT_FILENO;
+  const fs::path target = link_target(path);
+  return is_own_descriptor(target) ? std::optional(std::stoi(target.filename())) : std::nullopt;
+}
+
+void check_writable(const std::string& path) {
+  if (descriptor_named(path)) return;
+  struct stat file{};
+  const bool exists = ::stat(path.c_str(), &file) == 0;
+  if (!exists && errno != ENOENT) throw file_error(path, "write", errno);
+  if (S_ISDIR(file.st_mode)) throw file_error(path, "write", EISDIR);
+  // A rename, and root, would pass over a file's mode.
+  if (exists && (file.st_mode & 0222U) == 0) throw file_error(path, "write", EACCES);
+  const fs::path changed = exists ? fs::path(path) : link_target(path).parent_path();
+  if (::access(changed.c_str(), W_OK) != 0) throw file_error(path, "write", errno);
+}
+
+Output::Output(std::string path, Mode mode) : path_(std::move(path)) {
+  check_writable(path_);
+  std::error_code absent;
+  if (const std::optional<int> inherited = descriptor_named(path_)) {
+    if (path_ == "-") path_ = "standard output";
+    descriptor_ = ::fcntl(*inherited, F_DUPFD_CLOEXEC, 0);
+  } else if (mode == Mode::in_place || fs::is_other(path_, absent)) {
+    descriptor_ = ::open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, permissions_);
+  } else {
+    open_unnamed(mode);
+  }
+  if (descriptor_ < 0) throw file_error(path_, "write", errno);
+  is_terminal_ = ::isatty(descriptor_) != 0;
+}
+
+Output::~Output() { ::close(descriptor_); }
+
+/// A file with no name goes away with the process, however that ends.
+void Output::open_unnamed(Mode mode) {
+  target_ = link_target(path_);
+  // A replacement is private until it takes the mode of the file that it replaces.
+  if (mode == Mode::owner_only || fs::exists(target_)) permissions_ = 0600;
+  descriptor_ = ::open(target_.parent_path().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, permissions_);
+  if (descriptor_ >= 0) return;
+  const std::string name = temporary_beside(target_);  // NFS and Lustre lack O_TMPFILE.
+  descriptor_ = ::open(name.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, permissions_);
+  if (descriptor_ >= 0) ::unlink(name.c_str());
 }
 
 void Output::write(std::string_view bytes) {
-  if (buffer_.size() + bytes.size() > buffer_limit) flush();
-  if (bytes.size() > buffer_limit) {
-    write_through(bytes);
-  } else {
-    buffer_.append(bytes);
-  }
+  buffer_.append(bytes);
+  if (buffer_.size() > buffer_limit) flush();
 }
 
 void Output::flush() {
-  write_through(buffer_);
-  buffer_.clear();
-}
-
-void Output::write_through(std::string_view bytes) {
-  while (!bytes.empty()) {
+  if (is_terminal_) buffer_ = printable_lines(buffer_);
+  for (std::string_view bytes = buffer_; !bytes.empty();) {
     const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
     if (written < 0 && errno != EINTR) throw file_error(path_, "write", errno);
     if (written > 0) bytes.remove_prefix(static_cast<std::size_t>(written));
   }
+  buffer_.clear();
 }
 
 void Output::commit() {
   flush();
-  if (temporary_.empty()) return;
-  if (::fsync(descriptor_) != 0 || ::close(std::exchange(descriptor_, -1)) != 0 ||
-      ::rename(temporary_.c_str(), target_.c_str()) != 0) {
-    throw file_error(path_, "write", errno);
+  if (target_.empty()) return;
+  if (::fsync(descriptor_) != 0) throw file_error(path_, "write", errno);
+  const std::string temporary = temporary_beside(target_);
+  // Signals wait for the moment in which the temporary file has a name.
+  sigset_t all;
+  sigset_t before;
+  ::sigfillset(&all);
+  ::pthread_sigmask(SIG_BLOCK, &all, &before);
+  const int failure = replace_through(temporary) ? 0 : errno;
+  ::unlink(temporary.c_str());
+  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  if (failure != 0) throw file_error(path_, "write", failure);
+  sync_folder(target_.parent_path());
+}
+
+bool Output::replace_through(const std::string& temporary) const {
+  const std::string self = fmt::format("/proc/self/fd/{}", descriptor_);
+  if (::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, temporary.c_str(), AT_SYMLINK_FOLLOW) != 0 &&
+      !copy_to(temporary, O_CREAT | O_EXCL)) {
+    return false;
   }
-  temporary_.clear();
-  sync_folder_of(target_);
+  if (struct stat old{}; ::stat(target_.c_str(), &old) == 0) {
+    // Only root can give a file away, so others keep its owner by writing into it.
+    if (::chown(temporary.c_str(), old.st_uid, old.st_gid) != 0) return copy_to(target_, O_TRUNC);
+    ::chmod(temporary.c_str(), old.st_mode & ALLPERMS);
+  }
+  return ::rename(temporary.c_str(), target_.c_str()) == 0;
 }
 
-void Output::discard() noexcept {
-  if (descriptor_ >= 0) ::close(descriptor_);
-  if (!temporary_.empty()) ::unlink(temporary_.c_str());
+bool Output::copy_to(const std::string& path, int flags) const {
+  const int copy = ::open(path.c_str(), O_WRONLY | O_CLOEXEC | flags, permissions_);
+  if (copy < 0) return false;
+  ssize_t sent = 1;
+  for (off_t offset = 0; sent > 0;) sent = ::sendfile(copy, descriptor_, &offset, 1U << 30U);
+  const bool whole = sent == 0 && ::fsync(copy) == 0;
+  return ::close(copy) == 0 && whole;
 }
 
-void write_file(const std::string& path, std::string_view bytes) {
-  Output output(path);
+void write_file(const std::string& path, std::string_view bytes, Output::Mode mode) {
+  Output output(path, mode);
   output.write(bytes);
   output.commit();
-}
-
-void refuse_to_overwrite(const std::string& output, std::span<const std::string> inputs) {
-  std::error_code absent;
-  for (const std::string& input : inputs) {
-    if (std::filesystem::is_regular_file(input, absent) &&
-        std::filesystem::equivalent(input, output, absent)) {
-      throw UsageError(fmt::format("{} is an input, and would be overwritten", printable(output)),
-                       "Choose another name for the output");
-    }
-  }
 }
 
 }  // namespace wattbridge

@@ -1,17 +1,22 @@
 #pragma once
 
-#include <span>
+#include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include <sys/types.h>
+
 namespace wattbridge {
 
-/// Buffered writing to standard output (the path "-") or to a file that is replaced atomically:
+/// Buffered writing to a stream ("-" is standard output) or to a file that is replaced atomically:
 /// until `commit` succeeds an existing file stays whole, and without it nothing is left behind.
+/// The file keeps its owner and mode. A terminal is shown control characters as escapes.
 class Output {
  public:
   /// `in_place` empties the file at once and keeps all that is flushed, as a recording must.
-  enum class Mode { atomic, in_place };
+  /// `owner_only` is atomic, and creates a file that nobody else can read.
+  enum class Mode { atomic, in_place, owner_only };
 
   explicit Output(std::string path, Mode mode = Mode::atomic);
   ~Output();
@@ -24,21 +29,29 @@ class Output {
   void commit();
 
  private:
-  void open_temporary();
-  void write_through(std::string_view bytes);
-  void discard() noexcept;
+  void open_unnamed(Mode mode);
+  bool copy_to(const std::string& path, int flags) const;
+  bool replace_through(const std::string& temporary) const;
 
   std::string path_;
-  std::string target_;     ///< `path_` with links followed, so that a link stays a link.
-  std::string temporary_;  ///< Empty when writing in place, as to a pipe or a device.
+  std::filesystem::path target_;  ///< The file that `commit` replaces, if any.
+  mode_t permissions_ = 0666;
   int descriptor_ = -1;
+  bool is_terminal_ = false;
   std::string buffer_;
 };
 
 /// Writes a whole file through an `Output`.
-void write_file(const std::string& path, std::string_view bytes);
+void write_file(const std::string& path, std::string_view bytes,
+                Output::Mode mode = Output::Mode::atomic);
 
-/// Throws UsageError if writing `output` would destroy one of `inputs`.
-void refuse_to_overwrite(const std::string& output, std::span<const std::string> inputs);
+/// The descriptor of this process that "-", /dev/stdout, /dev/fd/3 or the like stands for.
+std::optional<int> descriptor_named(const std::string& path);
+
+/// The absolute path at which a chain of symbolic links ends, though no file may be there yet.
+std::filesystem::path link_target(const std::string& path);
+
+/// Throws if `path` is a folder, is read-only, or cannot be created.
+void check_writable(const std::string& path);
 
 }  // namespace wattbridge

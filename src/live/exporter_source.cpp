@@ -41,12 +41,6 @@ bool same_values(const Samples& a, const Samples& b) {
   });
 }
 
-/// An address with no path stands for its metrics page.
-std::string page_url(std::string url) {
-  if (url.ends_with('/')) url.pop_back();
-  return std::ranges::count(url, '/') == 2 ? url + "/metrics" : url;
-}
-
 class ExporterSource : public Source {
  public:
   ExporterSource(std::string url, Fetch fetch, const DeviceFilter& filter)
@@ -105,7 +99,7 @@ class ExporterSource : public Source {
 
 std::unique_ptr<Source> make_exporter_source(const std::string& url, Fetch fetch,
                                              const DeviceFilter& filter) {
-  return std::make_unique<ExporterSource>(page_url(url), std::move(fetch), filter);
+  return std::make_unique<ExporterSource>(url, std::move(fetch), filter);
 }
 
 std::optional<std::string> running_exporter(const std::string& proc) {

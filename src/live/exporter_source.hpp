@@ -10,7 +10,7 @@
 
 namespace wattbridge {
 
-/// The body at a URL. Throws if there is none.
+/// The page of the exporter at a URL. Throws if there is none.
 using Fetch = std::function<std::string(const std::string& url)>;
 
 /// Picks devices out of those that a source has. It may throw.

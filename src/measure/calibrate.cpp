@@ -106,7 +106,7 @@ Calibration calibrate(const CalibrateOptions& options) {
   LiveRunnerOptions runner{
       .stress_program = stress_program(options), .timing = options.timing, .log = options.loop.log};
   const Plan plan = make_plan(ask(runner.stress_program, "--list"), sweep, options.clocks_mhz);
-  CalibrationFolder folder(options.folder, gpu, board.device().name);
+  CalibrationFolder folder(options.folder, gpu, board.device().name, options.overwrite);
 
   // SIGPIPE too: Ctrl-C also ends a `tee` that reads our messages.
   const SignalCatcher signals({SIGINT, SIGTERM, SIGHUP, SIGPIPE});

@@ -12,6 +12,7 @@ namespace wattbridge {
 
 struct CalibrateOptions {
   std::string folder;
+  bool overwrite = false;  ///< Replace files in it that no calibration of this part wrote.
   SourceOptions source{};
   /// By default the catalogue's entry for the driver's name, or else a draft from its figures.
   std::optional<Gpu> gpu{};

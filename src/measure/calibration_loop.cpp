@@ -125,7 +125,7 @@ class CalibrationLoop {
     FitOptions options{.seed = options_.seed, .without = {"gpu_temp_c", "fb_used_mib"}};
     options.peaks = measure_peaks(samples(), options);
     fit_ = adapt(std::span<const Model>(), samples(), gpu_, options);
-    save_model(fit_->model, folder_.model_path());
+    save_model(fit_->model, folder_.model_path(), {.overwrite = true});  // The folder checked.
     return *fit_;
   }
 

@@ -1,73 +1,69 @@
 #include "measure/folder.hpp"
 
-#include <cerrno>
-#include <filesystem>
+#include <algorithm>
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/file.h>
-#include <unistd.h>
 
+#include "core/spelling.hpp"
 #include "core/text.hpp"
 #include "formats/gpu_json.hpp"
 #include "formats/table_writer.hpp"
-#include "io/output.hpp"
-#include "io/system_error.hpp"
-#include "wattbridge/gpu_file.hpp"
+#include "model/model_text.hpp"
 #include "wattbridge/read.hpp"
 #include "wattbridge/schema.hpp"
 
 namespace wattbridge {
+namespace {
 
-CalibrationFolder::CalibrationFolder(std::string path, const Gpu& gpu,
-                                     const std::string& driver_name)
-    : path_(std::move(path)) {
-  std::error_code failure;
-  std::filesystem::create_directories(path_, failure);
-  if (failure) throw file_error(path_, "create", failure.value());
-  lock_ = open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  try {
-    // Some cluster file systems have no locks, which is no reason to refuse.
-    if (flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-      throw Error(fmt::format("{}: another calibration is using this folder", path_),
-                  "Give each one a folder of its own");
-    }
-    resume(driver_name);
-    write_file(path_ + "/samples.json", gpu_file_text(gpu));
-  } catch (...) {
-    close(lock_);
-    throw;
+/// The rows of an earlier calibration, which numbers its runs, or none if the file is another's.
+Samples earlier_runs(const std::string& path) {
+  const std::string start = start_of_file(path);
+  const std::vector<std::string_view> headings = split(split(start, '\n').front(), ',');
+  if (std::ranges::count(headings, column::run) == 0) return {};
+  Samples samples = read_samples(path);
+  // Writing the table again would lose a column that is not read.
+  if (!std::ranges::all_of(headings, [&](auto name) { return samples.has(name); })) return {};
+  for (std::size_t row = 0; row < samples.size(); ++row) {
+    const std::string_view run = samples.text_at(column::run, row);
+    if (run.empty() || !std::ranges::all_of(run, is_digit)) return {};
+    if (samples.text_at(column::workload, row).empty()) return {};
   }
+  return samples;
 }
 
-CalibrationFolder::~CalibrationFolder() { close(lock_); }
+}  // namespace
 
-void CalibrationFolder::resume(const std::string& driver_name) {
-  if (!std::filesystem::exists(samples_path())) {
-    if (!std::filesystem::exists(model_path())) return;
-    throw Error(fmt::format("{} is there, but not the samples that it came from", model_path()),
-                "It would be overwritten: move it, or choose another folder");
-  }
-  samples_ = read_samples(samples_path());
+CalibrationFolder::CalibrationFolder(std::string path, const Gpu& gpu,
+                                     const std::string& driver_name, bool overwrite)
+    : path_(std::move(path)), lock_(path_, "calibration") {
+  // A calibration writes its GPU file before anything else.
+  const std::string gpu_path = files(path_)[1].path;
+  const std::string earlier_gpu = start_of_file(gpu_path);
+  if (earlier_gpu.find("\"tdp_w\"") != std::string::npos) samples_ = earlier_runs(samples_path());
+  const bool resumes = !samples_.empty();
+  constexpr std::string_view kind = "from a calibration";
+  check_destinations(
+      std::vector<Destination>{
+          {samples_path(), kind, resumes},
+          {gpu_path, kind, resumes || earlier_gpu == gpu_file_text(gpu)},
+          {model_path(), kind, resumes && model_destination(model_path()).is_of_kind}},
+      overwrite);
   for (std::size_t row = 0; row < samples_.size(); ++row) {
     const std::string_view name = samples_.text_at(column::gpu, row);
-    if (samples_.text_at(column::run, row).empty()) {
-      throw Error(fmt::format("{} is not from a calibration", samples_path()),
-                  "Choose another folder");
+    if (same_part(name, driver_name)) continue;
+    if (!overwrite) {
+      throw Error(fmt::format("{} is from {}, and this GPU is {}", printable(samples_path()),
+                              in_quotes(name), in_quotes(driver_name)),
+                  "Choose another folder, or pass --overwrite to start afresh");
     }
-    if (!same_part(name, driver_name)) {
-      throw Error(fmt::format("{} is from {}, and this GPU is {}", samples_path(), in_quotes(name),
-                              in_quotes(driver_name)),
-                  "Choose another folder");
-    }
+    samples_ = {};
   }
+  write_file(gpu_path, gpu_file_text(gpu));
 }
 
 void CalibrationFolder::add(const Samples& rows) {
   samples_.append(rows);
-  Output output(samples_path());
-  TableWriter(output, samples_.column_names()).write(samples_);
-  output.commit();
+  write_table(samples_path(), samples_);
 }
 
 }  // namespace wattbridge

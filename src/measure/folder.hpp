@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "io/destination.hpp"
+#include "io/folder.hpp"
 #include "wattbridge/model.hpp"
 
 namespace wattbridge {
@@ -11,23 +13,24 @@ namespace wattbridge {
 class CalibrationFolder {
  public:
   /// Creates the folder, or reads the samples that an earlier calibration of this part left there.
-  CalibrationFolder(std::string path, const Gpu& gpu, const std::string& driver_name);
-  ~CalibrationFolder();
-  CalibrationFolder(const CalibrationFolder&) = delete;
-  CalibrationFolder& operator=(const CalibrationFolder&) = delete;
+  /// It refuses other files of these names, unless it may `overwrite` them.
+  CalibrationFolder(std::string path, const Gpu& gpu, const std::string& driver_name,
+                    bool overwrite = false);
+
+  static std::vector<Destination> files(const std::string& path) {
+    return {{path + "/samples.csv"}, {path + "/samples.json"}, {path + "/model.json"}};
+  }
 
   const Samples& samples() const { return samples_; }
-  std::string samples_path() const { return path_ + "/samples.csv"; }
-  std::string model_path() const { return path_ + "/model.json"; }
+  std::string samples_path() const { return files(path_)[0].path; }
+  std::string model_path() const { return files(path_)[2].path; }
 
   void add(const Samples& rows);
 
  private:
-  void resume(const std::string& driver_name);
-
   std::string path_;
+  FolderLock lock_;
   Samples samples_;
-  int lock_ = -1;
 };
 
 }  // namespace wattbridge

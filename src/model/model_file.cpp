@@ -70,7 +70,12 @@ Model model_from_text(std::string_view text, std::string_view origin, const Load
   return {std::move(info), std::move(estimator), std::move(id)};
 }
 
+Destination model_destination(const std::string& path) {
+  return {path, "a model", has_json_format(path, model_format_name)};
+}
+
 void save_model(const Model& model, const std::string& path, const SaveOptions& options) {
+  check_destinations(std::array{model_destination(path)}, options.overwrite);
   write_file(path, model_to_text(model, options));
 }
 

@@ -20,13 +20,6 @@ namespace fs = std::filesystem;
 constexpr ReadReport::Change other_files = {"skipped", "file",
                                             "whose name shows that it is no log"};
 
-bool may_be_log(const fs::path& file) {
-  const std::string stem = lower_case(file.stem().string());
-  return !word_index("readme license licence notice", stem) &&
-         !word_index(".json .md .html .pdf .png .svg .jpg .py .sh .ipynb .yaml .yml",
-                     lower_case(file.extension().string()));
-}
-
 void add_folder(const std::string& folder, std::vector<Input>& inputs, ReadContext& context) {
   std::vector<std::string> files;
   std::error_code failure;
@@ -75,6 +68,13 @@ void apply_pattern(const std::string& text, std::vector<Input>& inputs) {
 }
 
 }  // namespace
+
+bool may_be_log(const fs::path& file) {
+  const std::string stem = lower_case(file.stem().string());
+  return !word_index("readme license licence notice", stem) &&
+         !word_index(".json .md .html .pdf .png .svg .jpg .py .sh .ipynb .yaml .yml",
+                     lower_case(file.extension().string()));
+}
 
 std::vector<Input> list_inputs(const std::vector<std::string>& names, ReadContext& context) {
   if (names.empty()) throw UsageError("there is no input", "Name a file, a folder or -");

@@ -2,6 +2,7 @@
 
 // From the names that the user gave to the files that they stand for.
 
+#include <filesystem>
 #include <map>
 #include <string>
 #include <vector>
@@ -17,6 +18,9 @@ struct Input {
   /// Its name as a run, where it is one of several.
   std::string run{};
 };
+
+/// Whether a file of this name is read when it is found in a folder.
+bool may_be_log(const std::filesystem::path& file);
 
 /// Files and pipes as they are given, and for each folder the files under it, in order of name.
 std::vector<Input> list_inputs(const std::vector<std::string>& names, ReadContext& context);

@@ -1,14 +1,16 @@
 #pragma once
 
-#include <array>
-#include <string_view>
+#include <string>
+#include <vector>
+
+#include "io/destination.hpp"
 
 namespace wattbridge::report {
 
-// What `save_study` writes.
-inline constexpr std::string_view page_file = "report.html";
-inline constexpr std::string_view json_file = "results.json";
-inline constexpr std::string_view csv_file = "results.csv";
-inline constexpr std::array study_files = {page_file, json_file, csv_file};
+/// What `save_study` writes: results.json, results.csv and last report.html.
+std::vector<Destination> study_files(const std::string& folder);
+/// `texts` are in the order of `study_files`.
+void save_study_files(const std::string& folder, const std::vector<std::string>& texts,
+                      bool overwrite);
 
 }  // namespace wattbridge::report

@@ -6,6 +6,7 @@
 #include <httplib.h>
 
 #include "core/text.hpp"
+#include "io/http/url.hpp"
 #include "serve/connection.hpp"
 #include "wattbridge/error.hpp"
 
@@ -61,6 +62,17 @@ Reply answer(const Route& route, const std::string& input) {
   }
 }
 
+/// A web page can point a name of its own at 127.0.0.1, and a browser would then let it read us.
+httplib::Server::HandlerResponse refuse_other_hosts(const httplib::Request& request,
+                                                    httplib::Response& response) {
+  const std::string host = request.get_header_value("Host");
+  if (host.empty() || is_loopback_url("http://" + host)) {
+    return httplib::Server::HandlerResponse::Unhandled;
+  }
+  send(error_reply(403, "on a loopback address, the Host must be localhost or loopback"), response);
+  return httplib::Server::HandlerResponse::Handled;
+}
+
 }  // namespace
 
 class HttpServer::Implementation final : private httplib::Server {
@@ -69,6 +81,7 @@ class HttpServer::Implementation final : private httplib::Server {
       : address_(std::move(address)), limits_(limits) {
     new_task_queue = [] { return new httplib::ThreadPool(worker_threads); };
     for (const Route& route : routes) add(route);
+    if (is_loopback_url(address_.url())) set_pre_routing_handler(refuse_other_hosts);
     bind();
     thread_ = std::thread([this] {
       listen_after_bind();

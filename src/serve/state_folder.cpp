@@ -1,22 +1,17 @@
 #include "serve/state_folder.hpp"
 
 #include <algorithm>
-#include <cerrno>
 #include <limits>
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 #include "core/spelling.hpp"
 #include "core/text.hpp"
 #include "formats/table_writer.hpp"
 #include "io/hash.hpp"
 #include "io/line_reader.hpp"
-#include "io/system_error.hpp"
+#include "model/model_text.hpp"
 #include "serve/account_json.hpp"
-#include "wattbridge/model_file.hpp"
 #include "wattbridge/read.hpp"
 
 namespace wattbridge::serve {
@@ -41,13 +36,29 @@ std::string file_name(const std::string& key) {
   return name == key ? name : name + "-" + sha256(key).substr(0, 8);
 }
 
-/// A process that is killed while it saves leaves its temporary file.
-void remove_leftovers(const fs::path& folder) {
+/// Takes the state from the sight of others, since it names tenants, and removes what a process
+/// that was killed while it saved has left. A folder that holds other things too keeps its mode.
+void tidy(const fs::path& folder) {
   std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-    const std::string name = entry.path().filename();
-    if (name.starts_with(".wattbridge-") && name.ends_with(".tmp")) fs::remove(entry, ignored);
+  const auto hide = [&](const fs::path& path) {
+    fs::permissions(path, fs::perms::group_all | fs::perms::others_all, fs::perm_options::remove,
+                    ignored);
+  };
+  bool is_shared = false;
+  for (fs::recursive_directory_iterator entry(folder, ignored), end; entry != end;
+       entry.increment(ignored)) {
+    const std::string name = entry->path().filename();
+    if (name.starts_with(".wattbridge-") && name.ends_with(".tmp")) {
+      fs::remove(*entry, ignored);
+    } else if (entry.depth() > 0 || name.starts_with(accounts_file) ||
+               word_index("models labels lock", name)) {
+      hide(*entry);
+    } else {
+      is_shared = true;
+      entry.disable_recursion_pending();
+    }
   }
+  if (!is_shared) hide(folder);
 }
 
 void check_header(const JsonField& header, const std::string& path) {
@@ -88,26 +99,11 @@ bool descends_from(const Model& model, const Model* base) {
 }  // namespace
 
 StateFolder::StateFolder(fs::path folder, Log log)
-    : folder_(std::move(folder)), log_(std::move(log)) {
-  const std::array folders = {folder_, folder_ / "models", folder_ / "labels"};
-  for (const fs::path& path : folders) {
-    std::error_code failure;
-    fs::create_directories(path, failure);
-    if (failure) throw file_error(path.string(), "create the folder", failure.value());
-  }
-  const std::string lock_path = folder_ / "lock";
-  lock_ = ::open(lock_path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
-  if (lock_ < 0) throw file_error(lock_path, "write", errno);
-  if (::flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    ::close(lock_);
-    throw Error(
-        fmt::format("{} is in use by another wattbridge serve", printable(folder_.string())),
-        "Stop that one, or pass another --state folder");
-  }
-  for (const fs::path& path : folders) remove_leftovers(path);
+    : folder_(std::move(folder)), log_(std::move(log)), lock_(folder_, "wattbridge serve", "lock") {
+  make_folder(folder_ / "models");
+  make_folder(folder_ / "labels");
+  tidy(folder_);
 }
-
-StateFolder::~StateFolder() { ::close(lock_); }
 
 Boards StateFolder::load_accounts() const {
   const std::string path = folder_ / accounts_file;
@@ -125,7 +121,7 @@ Boards StateFolder::load_accounts() const {
 }
 
 void StateFolder::save_accounts(const Boards& boards) const {
-  Output output(folder_ / accounts_file);
+  Output output(folder_ / accounts_file, Output::Mode::owner_only);
   output.write(
       Json::object().set("format", format_name).set("version", format_version).compact_text() +
       "\n");
@@ -157,13 +153,12 @@ void StateFolder::load_calibration(Board& board, const Model* base) const {
 
 void StateFolder::save_calibration(const Board& board) const {
   if (board.origin == ModelOrigin::calibrated) {
-    save_model(*board.model, path_of(board, "models", ".json"));
+    write_file(path_of(board, "models", ".json"), model_to_text(*board.model),
+               Output::Mode::owner_only);
   }
   const Samples labels = board.calibrator->labels().table();
   if (labels.empty()) return;
-  Output output(path_of(board, "labels", ".csv"));
-  TableWriter(output, labels.column_names()).write(labels);
-  output.commit();
+  write_table(path_of(board, "labels", ".csv"), labels, Output::Mode::owner_only);
 }
 
 std::string StateFolder::path_of(const Board& board, std::string_view folder,

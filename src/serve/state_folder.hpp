@@ -3,11 +3,12 @@
 #include <filesystem>
 #include <string>
 
+#include "io/folder.hpp"
 #include "serve/board.hpp"
 
 namespace wattbridge::serve {
 
-/// What the daemon keeps on disk. Every file is replaced atomically.
+/// What the daemon keeps on disk. Every file is replaced atomically, and is its owner's alone.
 ///
 ///     energy.jsonl        a line with the format's version, then a line for each board
 ///     models/BOARD.json   the calibrated model, an ordinary model file
@@ -18,9 +19,6 @@ class StateFolder {
 
   /// Creates the folder and locks it. Throws if another process holds it.
   StateFolder(std::filesystem::path folder, Log log);
-  ~StateFolder();
-  StateFolder(const StateFolder&) = delete;
-  StateFolder& operator=(const StateFolder&) = delete;
 
   /// The boards' accounts. A damaged file is set aside, but one from a newer release throws.
   Boards load_accounts() const;
@@ -38,7 +36,7 @@ class StateFolder {
 
   std::filesystem::path folder_;
   Log log_;
-  int lock_ = -1;
+  FolderLock lock_;
 };
 
 }  // namespace wattbridge::serve

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "io/destination.hpp"
 #include "wattbridge/gpu.hpp"
 
 namespace wattbridge::sim {
@@ -13,6 +14,9 @@ struct DatasetOptions {
   std::size_t rows = 6000;
   std::uint64_t seed = 0;
 };
+
+/// The files that `write_dataset` writes.
+std::vector<Destination> dataset_files(const std::string& folder, const DatasetOptions& options);
 
 /// Writes each GPU's sweep as ID.csv, its stress run as calibration/ID.csv and ten minutes of its
 /// life as logs/ID.csv, each with ID.json beside it. Returns the paths of the sweeps.

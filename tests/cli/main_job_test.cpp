@@ -34,11 +34,12 @@ class MainJob : public testing::Test {
 
   /// The message of a command that must fail, print no data and leave out.json whole.
   std::string failure(const std::string& command, int status = 1) const {
-    dir.write("out.json", "earlier");
+    const std::string earlier = R"({"format": "wattbridge-model"})";
+    dir.write("out.json", earlier);
     const test::Finished finished = test::run(dir, command);
     EXPECT_EQ(finished.status, status) << command << '\n' << finished.err;
     EXPECT_EQ(finished.out, "");
-    EXPECT_EQ(dir.read("out.json"), "earlier");
+    EXPECT_EQ(dir.read("out.json"), earlier);
     return finished.err;
   }
 

@@ -1,8 +1,13 @@
 #include <filesystem>
 
 #include <gmock/gmock.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
+#include "core/redact.hpp"
+#include "core/text.hpp"
 #include "io/hash.hpp"
+#include "io/http/url.hpp"
 #include "io/json.hpp"
 #include "io/output.hpp"
 #include "io/read_file.hpp"
@@ -37,6 +42,34 @@ TEST(Output, KeepsLinksAndPermissions) {
   EXPECT_EQ(fs::status(dir.path("real")).permissions() & fs::perms::others_read, fs::perms::none);
 }
 
+TEST(Output, WritesThroughADanglingLinkAndRefusesAReadOnlyFile) {
+  const test::TempDir dir;
+  fs::create_symlink("real", dir.path("link"));
+  write_file(dir.path("link"), "new");
+  EXPECT_TRUE(fs::is_symlink(dir.path("link")));
+  fs::permissions(dir.path("real"), fs::perms::owner_read);
+  EXPECT_THAT(error_of([&] { write_file(dir.path("link"), "newer"); }), HasSubstr("Permission"));
+  EXPECT_EQ(dir.read("real"), "new");
+}
+
+TEST(Output, KeepsTheOwnerWhoeverWrites) {
+  const test::TempDir dir;
+  const std::string path = dir.write("theirs", "old and long");
+  if (::chown(path.c_str(), 1234, 1234) != 0) GTEST_SKIP() << "needs root to give a file away";
+  fs::permissions(dir.path(), fs::perms::all);
+  fs::permissions(path, fs::perms::all);
+  for (const uid_t writer : {4321U, 0U}) {
+    ASSERT_EQ(::seteuid(writer), 0);
+    const std::string error = error_of([&] { write_file(path, std::to_string(writer)); });
+    ASSERT_EQ(::seteuid(0), 0);
+    struct stat file{};
+    ::stat(path.c_str(), &file);
+    EXPECT_EQ(dir.read("theirs"), std::to_string(writer)) << error;
+    EXPECT_EQ(file.st_uid, 1234);
+    EXPECT_EQ(std::distance(fs::directory_iterator(dir.path()), {}), 1);
+  }
+}
+
 TEST(Output, ReportsAFullDiskAndAMissingFolder) {
   const test::TempDir dir;
   EXPECT_THAT(error_of([] { write_file("/dev/full", "x"); }), HasSubstr("Free some space"));
@@ -49,6 +82,38 @@ TEST(ReadFile, StopsAtItsLimit) {
   EXPECT_EQ(read_file(dir.write("f", "12345"), 5), "12345");
   EXPECT_THAT(error_of([&] { read_file(dir.path("f"), 4); }), HasSubstr("limit of 4 bytes"));
   EXPECT_THAT(error_of([&] { read_file(dir.path()); }), HasSubstr("not a folder"));
+}
+
+TEST(Secrets, AreTakenOutOfMessagesAndNothingElseIs) {
+  for (const std::string password : {"pw", "p@w", "p/w", "p?w=1", "p#w", "p w", "1/w"}) {
+    EXPECT_STREQ(Error("http://me:" + password + "@host:1/x: failed").what(),
+                 "http://***@host:1/x: failed");
+  }
+  EXPECT_EQ(Error("me:pw@host: failed", "cure").cause(), "me:***@host: failed");
+  EXPECT_EQ(without_secrets(R"(at "https://host/x?key=a@b": no)"),
+            R"(at "https://host/x?***": no)");
+  EXPECT_EQ(in_quotes("http://me:" + std::string(90, 'p') + "@host"), R"("http://***@host")");
+  for (const char* plain : {"a@b.csv:14: is it http://host:9090? Ask me@site", "http://[::1]:1/"}) {
+    EXPECT_EQ(without_secrets(plain), plain);
+  }
+}
+
+TEST(Url, GainsAPathAndParametersAndKeepsTheRest) {
+  EXPECT_EQ(metrics_url("http://me:pw@host:9400"), "http://me:pw@host:9400/metrics");
+  EXPECT_EQ(metrics_url("http://host/?a=b"), "http://host/metrics?a=b");
+  EXPECT_EQ(metrics_url("http://host/gpu/"), "http://host/gpu/");
+  EXPECT_EQ(lower_case(with_parameter("http://host/?a=b", "q=x=&+")),
+            "http://host/?a=b&q=x%3d%26%2b");
+  EXPECT_THAT(error_of([] { metrics_url("host:9400"); }), HasSubstr("no HTTP address"));
+}
+
+TEST(Url, IsLoopbackByItsWholeHost) {
+  for (const std::string host : {"127.0.0.1:1", "127.1.2.3", "LocalHost", "[::1]:1"}) {
+    EXPECT_TRUE(is_loopback_url("http://" + host)) << host;
+  }
+  for (const std::string host : {"127.0.0.1.example", "localhost.example", "0.0.0.0", "["}) {
+    EXPECT_FALSE(is_loopback_url("http://" + host)) << host;
+  }
 }
 
 TEST(Hash, IsSha256) {

@@ -37,7 +37,7 @@ class Exporter : public testing::Test {
     return open_source({.devices = std::move(devices),
                         .exporter_url = "http://exporter.invalid:9400/",
                         .fetch = [this](const std::string& url) {
-                          EXPECT_EQ(url, "http://exporter.invalid:9400/metrics");
+                          EXPECT_EQ(url, "http://exporter.invalid:9400/");
                           return page_.empty() ? throw Error("connection refused") : page_;
                         }});
   }

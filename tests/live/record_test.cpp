@@ -169,7 +169,7 @@ TEST(Record, PassesOnTheCommandsStatusAndInput) {
   EXPECT_EQ(done.status, 7);
   EXPECT_EQ(done.out, "hi\n");
   EXPECT_EQ(table_of(node).size(), 1);
-  EXPECT_EQ(node.run("wattbridge record -o out.csv -- sh -c 'kill -KILL $$'; echo $?").out,
+  EXPECT_EQ(node.run("wattbridge record -o new.csv -- sh -c 'kill -KILL $$'; echo $?").out,
             "137\n");
 }
 
@@ -213,7 +213,7 @@ TEST(Record, RefusesBadRequestsBeforeTouchingTheFile) {
       {"--interval 1ms", 2, "from 10ms"},           {"--duration 5", 2, "not a duration"},
       {"--device 3", 1, "Choose from 0 (GPU-f0"},   {"--source dcgm", 1, "dcgmi"}};
   for (const auto& [arguments, status, message] : cases) {
-    const test::Finished done = node.run("wattbridge record -o out.csv " + arguments);
+    const test::Finished done = node.run("wattbridge record -o out.csv --overwrite " + arguments);
     EXPECT_EQ(done.status, status) << arguments;
     EXPECT_THAT(done.err, HasSubstr(message));
     EXPECT_EQ(node.folder().read("out.csv"), "earlier");
@@ -223,7 +223,8 @@ TEST(Record, RefusesBadRequestsBeforeTouchingTheFile) {
 TEST(Record, UsesOnlyTheAllocation) {
   const Node node("plain\nplain\nplain\n");
   const auto devices = [&](const std::string& variables) {
-    const test::Finished done = node.run(variables + " wattbridge record -o out.csv -- true");
+    const test::Finished done =
+        node.run(variables + " wattbridge record -o out.csv --overwrite -- true");
     return done.status == 0 ? distinct(table_of(node), "device") : std::set{done.err};
   };
   // This node's CUDA counts from the other end.
@@ -235,7 +236,7 @@ TEST(Record, UsesOnlyTheAllocation) {
   EXPECT_THAT(devices("SLURM_JOB_ID=77"), ElementsAre(HasSubstr("was given no GPU")));
   EXPECT_THAT(devices("CUDA_VISIBLE_DEVICES="), ElementsAre(HasSubstr("leaves no GPU")));
   EXPECT_EQ(
-      node.run("CUDA_VISIBLE_DEVICES=0 wattbridge record -o out.csv --device 0 -- true").status, 1);
+      node.run("CUDA_VISIBLE_DEVICES=0 wattbridge record -o new.csv --device 0 -- true").status, 1);
 }
 
 }  // namespace

@@ -83,7 +83,11 @@ TEST_F(Calibrating, ProtectsWhatIsInTheFolder) {
   dir_.write("model.json", "mine");
   EXPECT_THAT(open("", gpu_), HasSubstr("would be overwritten"));
   dir_.write("samples.csv", "gpu_util,power_w\n1,50\n");
-  EXPECT_THAT(open("", gpu_), HasSubstr("not from a calibration"));
+  EXPECT_THAT(open("", gpu_), HasSubstr("samples.csv is not from a calibration"));
+  dir_.write("samples.json", dir_.read("out/samples.json"));
+  dir_.write("samples.csv", "workload,run,power_w,my_note\na,1,50,x\n");
+  EXPECT_THAT(open("", gpu_), HasSubstr("samples.csv is not from a calibration"));
+  EXPECT_TRUE(CalibrationFolder(dir_.path(), gpu_, gpu_.name, true).samples().empty());
 }
 
 TEST_F(Calibrating, ForecastsMatchWhatCandidatesThenDo) {

@@ -19,7 +19,10 @@ def test_results_match_the_command_line(wb, cli, simulated, v100, a100, tmp_path
     cli("adapt", target, "--gpu", A100, "--from", tmp_path / "s.json", "-o", tmp_path / "m.json")
 
     model = wb.adapt(a100, A100, wb.train(v100, "v100-pcie", method=method))
-    model.save(tmp_path / "ours.json")
+    (tmp_path / "ours.json").write_text("mine")
+    with pytest.raises(wb.UsageError, match="not a model"):
+        model.save(tmp_path / "ours.json")
+    model.save(tmp_path / "ours.json", overwrite=True)
     assert (tmp_path / "ours.json").read_text() == (tmp_path / "m.json").read_text()
     theirs = cli("predict", tmp_path / "m.json", target)
     assert model.predict(a100)[WATTS].equals(theirs[WATTS])
@@ -162,6 +165,11 @@ def test_study_takes_a_factory_for_the_users_regressor(wb, v100, a100, tmp_path)
     assert "sm_count" in made[-1].feature_names_in_
     assert study.runs.equals(run(threads=1).runs)
     study.save(tmp_path / "study")
+    study.save(tmp_path / "study")
+    (tmp_path / "study/results.csv").write_text("mine")
+    with pytest.raises(wb.UsageError, match="not from a study"):
+        study.save(tmp_path / "study")
+    study.save(tmp_path / "study", overwrite=True)
     assert "ExtraTreeRegressor" in (tmp_path / "study/report.html").read_text()
     with pytest.raises(ValueError, match="max_depth"):
         run(threads=2, base=lambda: ExtraTreeRegressor(max_depth=-1))

@@ -2,7 +2,7 @@
 #include "cli/console.hpp"
 #include "cli/fit_options.hpp"
 #include "cli/model_options.hpp"
-#include "io/output.hpp"
+#include "model/model_text.hpp"
 
 namespace wattbridge::cli {
 namespace {
@@ -22,7 +22,7 @@ class AdaptCommand : public Command {
   }
 
   void declare(Options& options) override {
-    options.add("-o,--output", output_, "Where to write the model").value_name("FILE").required();
+    options.add_output(output_, save_.overwrite, "Where to write the model");
     sources_.declare(options);
     fit_.declare_method(options);
     options.section("For the gated method");
@@ -36,9 +36,16 @@ class AdaptCommand : public Command {
     fit_.declare(options);
   }
 
+  std::vector<Destination> destinations(const std::string& path) override {
+    return {model_destination(path)};
+  }
+
+  // A head would replace its own base.
+  bool updates(std::string_view option) const override {
+    return option == "--from" && !save_.head_only;
+  }
+
   int run() override {
-    refuse_to_overwrite(output_, fit_.files());
-    if (save_.head_only) refuse_to_overwrite(output_, sources_.paths());
     const std::vector<Model> sources = sources_.load();
     const FitInputs inputs = fit_.load();
     const Fit fit = adapt(sources, inputs.samples, inputs.gpu, inputs.options);

@@ -45,9 +45,8 @@ class CalibrateCommand : public Command {
   }
 
   void declare(Options& options) override {
-    options.add("-o,--output", options_.folder, "The folder to work in")
-        .value_name("DIR")
-        .required();
+    options.add_output(options_.folder, options_.overwrite, "The folder to work in")
+        .value_name("DIR");
     add_seconds(options, "--time", options_.time, "Stop after this long [10m]");
     options
         .add_handler(
@@ -69,6 +68,10 @@ class CalibrateCommand : public Command {
     options.add("--stress", options_.stress_program, "The wattbridge-stress to run")
         .value_name("PATH");
     declare_source(options, options_.source, "The device to measure [the first idle one]");
+  }
+
+  std::vector<Destination> destinations(const std::string& path) override {
+    return CalibrationFolder::files(path);
   }
 
   int run() override {

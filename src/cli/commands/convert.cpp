@@ -19,16 +19,13 @@ class ConvertCommand : public Command {
   }
 
   void declare(Options& options) override {
-    options.add("-o,--output", output_, "Where to write; standard output by default")
-        .value_name("FILE");
+    options.add_output(output_);
     options.add("--keep", keep_, "Also write this column of numbers from outside the schema")
         .value_name("COLUMN");
     read_.declare(options);
   }
 
   int run() override {
-    refuse_to_overwrite(output_, read_.inputs());
-    refuse_to_overwrite(output_, std::vector{read_.options(keep_).labels.path});
     const auto reader = read_.open(keep_);
     Samples batch;
     // A log that fails in its first rows leaves no header behind.
@@ -46,7 +43,7 @@ class ConvertCommand : public Command {
 
  private:
   ReadArguments read_;
-  std::string output_ = "-";
+  std::string output_;
   std::vector<std::string> keep_;
 };
 

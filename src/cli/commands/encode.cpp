@@ -2,7 +2,6 @@
 #include "cli/console.hpp"
 #include "cli/fit_options.hpp"
 #include "formats/table_writer.hpp"
-#include "io/output.hpp"
 
 namespace wattbridge::cli {
 namespace {
@@ -20,25 +19,21 @@ class EncodeCommand : public Command {
   }
 
   void declare(Options& options) override {
-    options.add("-o,--output", output_, "Where to write (default: standard output)")
-        .value_name("FILE");
+    options.add_output(output_);
     fit_.declare(options);
   }
 
   int run() override {
-    refuse_to_overwrite(output_, fit_.files());
     const FitInputs inputs = fit_.load();
     const Encoded encoded = encode(inputs.samples, inputs.gpu, inputs.options);
-    Output output(output_);
-    TableWriter(output, encoded.table.column_names()).write(encoded.table);
-    output.commit();
+    write_table(output_, encoded.table);
     print_notes(encoded.notes);
     return 0;
   }
 
  private:
   FitArguments fit_;
-  std::string output_ = "-";
+  std::string output_;
 };
 
 }  // namespace

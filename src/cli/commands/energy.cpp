@@ -55,8 +55,7 @@ class EnergyCommand : public Command {
         .value_name("NUMBER");
     const Option csv = options.flag("--csv", csv_, "Write CSV");
     options.flag("--json", json_, "Write JSON").excludes(csv);
-    options.add("-o,--output", output_, "Where to write; standard output by default")
-        .value_name("FILE");
+    options.add_output(output_);
     read_.declare(options);
   }
 

@@ -24,20 +24,19 @@ class EvaluateCommand : public Command {
 
   void declare(Options& options) override {
     options.flag("--json", json_, "Print JSON");
-    options
-        .add("--report", report_,
-             "Also write an HTML report, for which the samples are held in memory")
-        .value_name("FILE");
+    options.add_output("--report", report_,
+                       "Also write an HTML report, for which the samples are held in memory");
     model_.declare(options);
     read_.declare(options);
   }
 
   int run() override {
-    if (report_) check_report_path();
+    if (report_ == "-")
+      throw UsageError("--report needs a file, since the figures go to standard output");
     const Model model = model_.load();
     const auto reader = read_.open(model.extra_columns());
     const Evaluation evaluation =
-        report_ ? evaluate_with_report(model, collect(*reader)) : evaluate(model, *reader);
+        report_.empty() ? evaluate(model, *reader) : evaluate_with_report(model, collect(*reader));
     print(json_ ? evaluation.json() : evaluation.report());
     print_notes(reader->notes());
     print_warnings(evaluation.warnings);
@@ -45,22 +44,14 @@ class EvaluateCommand : public Command {
   }
 
  private:
-  void check_report_path() const {
-    if (report_ == "-")
-      throw UsageError("--report needs a file, since the figures go to standard output");
-    std::vector<std::string> inputs = read_.inputs();
-    inputs.push_back(model_.path());
-    refuse_to_overwrite(*report_, inputs);
-  }
-
   Evaluation evaluate_with_report(const Model& model, const Samples& samples) const {
-    write_file(*report_, html_report(model, samples));
+    write_file(report_, html_report(model, samples));
     return evaluate(model, samples);
   }
 
   ModelArgument model_;
   ReadArguments read_;
-  std::optional<std::string> report_;
+  std::string report_;
   bool json_ = false;
 };
 

@@ -3,7 +3,6 @@
 #include "cli/model_options.hpp"
 #include "cli/read_options.hpp"
 #include "formats/table_writer.hpp"
-#include "io/output.hpp"
 #include "predict/scenario.hpp"
 
 namespace wattbridge::cli {
@@ -24,8 +23,7 @@ class PredictCommand : public Command {
   }
 
   void declare(Options& options) override {
-    options.add("-o,--output", output_, "Where to write (default: standard output)")
-        .value_name("FILE");
+    options.add_output(output_);
     model_.declare(options);
     options.flag("--explain", options_.explain, "Add idle_w, compute_w, memory_w and transfer_w");
     options.section("What if");
@@ -39,8 +37,6 @@ class PredictCommand : public Command {
   }
 
   int run() override {
-    refuse_to_overwrite(output_, read_.inputs());
-    refuse_to_overwrite(output_, {&model_.path(), 1});
     const Model model = model_.load();
     const auto reader = read_.open(model.extra_columns());
     for (const std::string& text : settings_) options_.settings.push_back(parse_setting(text));
@@ -67,7 +63,7 @@ class PredictCommand : public Command {
   ReadArguments read_;
   std::vector<std::string> settings_;
   ScenarioOptions options_;
-  std::string output_ = "-";
+  std::string output_;
 };
 
 }  // namespace

@@ -24,9 +24,7 @@ class RecordCommand : public Command {
   }
 
   void declare(Options& options) override {
-    options.add("-o,--output", record_.output, "The sample table to write")
-        .value_name("FILE")
-        .required();
+    options.add_output(record_.output, overwrite_, "The sample table to write");
     add_seconds(options, "--duration", record_.duration, "How long to record");
     add_seconds(options, "--interval", record_.interval,
                 "The time that a row covers, from 10ms [1s]");
@@ -34,6 +32,10 @@ class RecordCommand : public Command {
         .value_name("NAME");
     options.trailing_command(record_.command);
     declare_source(options, source_, "Record this device only; may be repeated");
+  }
+
+  std::vector<Destination> destinations(const std::string& path) override {
+    return {{path, "empty", false}};
   }
 
   int run() override {
@@ -53,6 +55,7 @@ class RecordCommand : public Command {
  private:
   RecordOptions record_;
   SourceOptions source_;
+  bool overwrite_ = false;
 };
 
 }  // namespace

@@ -1,3 +1,5 @@
+#include <filesystem>
+
 #include "cli/attribution_options.hpp"
 #include "cli/command.hpp"
 #include "cli/console.hpp"
@@ -36,7 +38,9 @@ class ServeCommand : public Command {
             "--listen", "Where to serve; 127.0.0.1:9410 by default",
             [this](const std::string& text) { options_.listen = serve::parse_address(text); })
         .value_name("HOST:PORT");
-    options.add("--state", options_.fleet.state_folder, "Keep totals and models here over restarts")
+    options
+        .add_output("--state", options_.fleet.state_folder,
+                    "Keep totals and models here over restarts")
         .value_name("DIR");
     attribution_.declare(options);
     options.flag("--no-recalibrate", frozen_, "Serve the given models, or the prior, as they are");
@@ -44,6 +48,15 @@ class ServeCommand : public Command {
     add_duration(options, "--timeout", options_.timeout_s, "The time that a scrape may take");
     add_duration(options, "--stale-after", options_.fleet.rules.stale_after_s,
                  "How long the energy of a pod or GPU that has left stays listed");
+  }
+
+  std::vector<Destination> destinations(const std::string& path) override {
+    std::vector<Destination> models;
+    std::error_code absent;
+    for (const auto& entry : std::filesystem::directory_iterator(path + "/models", absent)) {
+      models.push_back({entry.path()});
+    }
+    return models;
   }
 
   int run() override {

@@ -24,7 +24,7 @@ class SimulateCommand : public Command {
   }
 
   void declare(Options& options) override {
-    options.add("-o,--output", folder_, "The folder to write to").value_name("DIR").required();
+    options.add_output(folder_, overwrite_, "The folder to write to").value_name("DIR");
     options.add("--gpu", gpus_, "A catalogue name or a JSON file (default: the paper's four)")
         .value_name("GPU");
     options.add("--samples", dataset_.rows, "Samples for each GPU (default 6000)").value_name("N");
@@ -32,8 +32,13 @@ class SimulateCommand : public Command {
         .value_name("N");
   }
 
-  int run() override {
+  /// The GPUs are loaded here, since they name the files.
+  std::vector<Destination> destinations(const std::string& path) override {
     for (const std::string& name : gpus_) dataset_.gpus.push_back(named_gpu(name));
+    return sim::dataset_files(path, dataset_);
+  }
+
+  int run() override {
     const std::vector<std::string> sweeps = sim::write_dataset(folder_, dataset_);
     print_to_stderr(fmt::format("Wrote {} to each of {}\n",
                                 count_of(dataset_.rows, "simulated sample"),
@@ -45,6 +50,7 @@ class SimulateCommand : public Command {
   std::string folder_;
   std::vector<std::string> gpus_;
   sim::DatasetOptions dataset_;
+  bool overwrite_ = false;
 };
 
 }  // namespace

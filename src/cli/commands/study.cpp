@@ -7,7 +7,6 @@
 #include "cli/platform_options.hpp"
 #include "core/text.hpp"
 #include "io/folder.hpp"
-#include "io/output.hpp"
 #include "report/study_files.hpp"
 #include "wattbridge/report.hpp"
 
@@ -42,7 +41,7 @@ class StudyCommand : public Command {
   }
 
   void declare(Options& options) override {
-    options.add("-o,--output", folder_, "The folder to write to").value_name("DIR").required();
+    options.add_output(folder_, overwrite_, "The folder to write to").value_name("DIR");
     options.flag("--json", json_, "Print JSON instead of tables");
     options.add("--threads", options_.threads, "Results do not depend on it (default: all cores)")
         .value_name("N");
@@ -50,20 +49,21 @@ class StudyCommand : public Command {
     platforms_.declare(options, options_.extra_counters);
   }
 
+  std::vector<Destination> destinations(const std::string& path) override {
+    return report::study_files(path);
+  }
+
   int run() override {
     options_.ablations = !no_ablations_;
     validate(options_);
-    for (const std::string_view name : report::study_files) {
-      refuse_to_overwrite(fmt::format("{}/{}", folder_, name), platforms_.files());
-    }
     const auto [sources, targets] = platforms_.load(options_.extra_counters);
     make_folder(folder_);
     options_.progress = terminal_progress();
     const Study study = run_study(sources, targets, options_);
-    save_study(study, folder_);
+    save_study(study, folder_, overwrite_);
     print(json_ ? study.json() : study.report());
     print_warnings(study.warnings());
-    print_to_stderr(fmt::format("The report is {}/{}\n", printable(folder_), report::page_file));
+    print_to_stderr(fmt::format("The report is {}\n", report::study_files(folder_).back().path));
     return 0;
   }
 
@@ -94,6 +94,7 @@ class StudyCommand : public Command {
   PlatformArguments platforms_;
   StudyOptions options_;
   std::string folder_;
+  bool overwrite_ = false;
   bool json_ = false;
   bool no_ablations_ = false;
 };

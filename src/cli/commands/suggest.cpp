@@ -5,7 +5,6 @@
 #include "cli/fit_options.hpp"
 #include "cli/model_options.hpp"
 #include "formats/table_writer.hpp"
-#include "io/output.hpp"
 #include "wattbridge/error.hpp"
 
 namespace wattbridge::cli {
@@ -41,16 +40,13 @@ class SuggestCommand : public Command {
 
   void declare(Options& options) override {
     options.add("-n,--count", count_, "How many rows").value_name("N").required();
-    options.add("-o,--output", output_, "Where to write (default: standard output)")
-        .value_name("FILE");
+    options.add_output(output_);
     sources_.declare(options);
     fit_.declare(options);
   }
 
   int run() override {
     if (count_ == 0) throw UsageError("-n is 0, but it must be at least 1");
-    refuse_to_overwrite(output_, fit_.files());
-    refuse_to_overwrite(output_, sources_.paths());
     const std::vector<Model> sources = sources_.load();
     const FitInputs inputs = fit_.load();
     const Suggestions suggestions =
@@ -64,7 +60,7 @@ class SuggestCommand : public Command {
   FitArguments fit_;
   SourceArguments sources_;
   std::uint64_t count_ = 0;
-  std::string output_ = "-";
+  std::string output_;
 };
 
 }  // namespace

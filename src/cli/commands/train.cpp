@@ -1,8 +1,7 @@
 #include "cli/command.hpp"
 #include "cli/console.hpp"
 #include "cli/fit_options.hpp"
-#include "io/output.hpp"
-#include "wattbridge/model_file.hpp"
+#include "model/model_text.hpp"
 
 namespace wattbridge::cli {
 namespace {
@@ -19,7 +18,7 @@ class TrainCommand : public Command {
   }
 
   void declare(Options& options) override {
-    options.add("-o,--output", output_, "Where to write the model").value_name("FILE").required();
+    options.add_output(output_, save_.overwrite, "Where to write the model");
     fit_.declare_method(options);
     options.section("For the gated method");
     GatedOptions& gated = fit_.options().gated;
@@ -34,17 +33,21 @@ class TrainCommand : public Command {
     fit_.declare(options);
   }
 
+  std::vector<Destination> destinations(const std::string& path) override {
+    return {model_destination(path)};
+  }
+
   int run() override {
-    refuse_to_overwrite(output_, fit_.files());
     const FitInputs inputs = fit_.load();
     const Fit fit = train(inputs.samples, inputs.gpu, inputs.options);
-    save_model(fit.model, output_);
+    save_model(fit.model, output_, save_);
     print_to_stderr(fit.summary.report() + "\n");
     return 0;
   }
 
  private:
   FitArguments fit_;
+  SaveOptions save_;
   std::string output_;
 };
 

@@ -9,7 +9,6 @@
 #include <fmt/core.h>
 
 #include "core/duration.hpp"
-#include "core/spelling.hpp"
 #include "core/text.hpp"
 
 namespace wattbridge {
@@ -46,7 +45,7 @@ int on_progress(void* user, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
 HttpError failure(CURLcode code, std::string_view detail, const std::string& url,
                   const Transfer& transfer) {
   using Kind = HttpError::Kind;
-  const std::string where = display_url(url);
+  const std::string where = printable(url);
   if (transfer.too_large || code == CURLE_FILESIZE_EXCEEDED) {
     return {Kind::too_large,
             fmt::format("{}: the reply is larger than the limit of {:.3g} MiB", where,
@@ -75,20 +74,9 @@ HttpError failure(CURLcode code, std::string_view detail, const std::string& url
   }
 }
 
-bool is_loopback(std::string_view url) {
-  const std::string shown = display_url(url);
-  const std::string_view host = std::string_view(shown).substr(shown.find("//") + 2);
-  return host.starts_with("[::1]") ||
-         word_index("127.0.0.1 localhost", host.substr(0, host.find_first_of(":/")));
-}
-
 }  // namespace
 
 HttpReply http_get(const std::string& url, const HttpOptions& options) {
-  if (!is_http_url(url)) {
-    throw HttpError(HttpError::Kind::permanent, in_quotes(display_url(url)) + " is no HTTP address",
-                    "Write it like http://HOST:PORT");
-  }
   static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
   const std::unique_ptr<CURL, void (*)(CURL*)> owner(curl_easy_init(), curl_easy_cleanup);
   if (started != CURLE_OK || !owner) throw Error("libcurl could not start");
@@ -97,6 +85,7 @@ HttpReply http_get(const std::string& url, const HttpOptions& options) {
   Transfer transfer = {curl, &options};
   std::array<char, CURL_ERROR_SIZE> detail{};
   curl_easy_setopt(curl, CURLOPT_URL, url.c_str());
+  curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "wattbridge");
   curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "gzip");
   curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
@@ -109,7 +98,7 @@ HttpReply http_get(const std::string& url, const HttpOptions& options) {
   curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &transfer);
   curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
   // A proxy's loopback is not ours.
-  if (is_loopback(url)) curl_easy_setopt(curl, CURLOPT_PROXY, "");
+  if (is_loopback_url(url)) curl_easy_setopt(curl, CURLOPT_PROXY, "");
   if (!options.ca_file.empty()) curl_easy_setopt(curl, CURLOPT_CAINFO, options.ca_file.c_str());
   if (!options.bearer_token.empty()) {
     curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
@@ -129,34 +118,8 @@ std::string http_get_body(const std::string& url, const HttpOptions& options) {
   if (reply.status == 200) return std::move(reply.body);
   throw HttpError(
       reply.status >= 500 ? HttpError::Kind::transient : HttpError::Kind::permanent,
-      fmt::format("{}: the server answered with status {}", display_url(url), reply.status),
+      fmt::format("{}: the server answered with status {}", printable(url), reply.status),
       "Check the address; an exporter's ends in /metrics");
-}
-
-bool is_http_url(std::string_view text) {
-  return text.starts_with("http://") || text.starts_with("https://");
-}
-
-std::string display_url(std::string_view url) {
-  std::string shown(url.substr(0, url.find('?')));
-  if (const std::size_t scheme = shown.find("://"); scheme != std::string::npos) {
-    const std::size_t host = scheme + 3;
-    const std::size_t at = shown.rfind('@', shown.find('/', host));
-    if (at != std::string::npos && at >= host) shown.erase(host, at + 1 - host);
-  }
-  return printable(shown);
-}
-
-std::string url_encode(std::string_view text) {
-  std::string encoded;
-  for (const char c : text) {
-    if (is_letter(c) || is_digit(c) || c == '_' || c == '.' || c == '-') {
-      encoded += c;
-    } else {
-      encoded += fmt::format("%{:02X}", static_cast<unsigned char>(c));
-    }
-  }
-  return encoded;
 }
 
 }  // namespace wattbridge

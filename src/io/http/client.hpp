@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "io/http/url.hpp"
 #include "wattbridge/error.hpp"
 
 namespace wattbridge {
@@ -43,11 +44,5 @@ HttpReply http_get(const std::string& url, const HttpOptions& options = {});
 
 /// The body of a GET that must give status 200.
 std::string http_get_body(const std::string& url, const HttpOptions& options = {});
-
-bool is_http_url(std::string_view text);
-/// `url` for a message: without its password and query.
-std::string display_url(std::string_view url);
-/// `text` as a value in a query string.
-std::string url_encode(std::string_view text);
 
 }  // namespace wattbridge

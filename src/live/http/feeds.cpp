@@ -17,13 +17,6 @@ namespace {
 // 10,000 GPUs with every counter take about half of this.
 constexpr std::size_t max_page_bytes = std::size_t{128} << 20U;
 
-/// People give an exporter's address with and without its path.
-std::string metrics_url(const std::string& url) {
-  const std::size_t path = url.find_first_of("/?", url.find("://") + 3);
-  if (path == std::string::npos) return url + "/metrics";
-  return url.substr(path) == "/" ? url + "metrics" : url;
-}
-
 /// A saved page that a file server replays may have gained a title and lost its last line end.
 /// HTTP itself tells whether a reply was cut short.
 std::string without_editing_marks(std::string page) {
@@ -79,10 +72,9 @@ Feed exporter_feed(const std::string& url, const FeedOptions& options) {
   }
   const HttpOptions http{
       .timeout_s = options.timeout_s, .max_bytes = max_page_bytes, .cancelled = options.stop};
-  return
-      [http, page = metrics_url(url), reader = std::make_shared<ScrapeReader>(display_url(url))] {
-        return reader->read(without_editing_marks(http_get_body(page, http)));
-      };
+  return [http, page = metrics_url(url), reader = std::make_shared<ScrapeReader>(printable(url))] {
+    return reader->read(without_editing_marks(http_get_body(page, http)));
+  };
 }
 
 Feed local_feed(const FeedOptions& options) {

@@ -83,7 +83,10 @@ std::shared_ptr<const FrozenBase> load_base(const JsonField& root, const JsonFie
   for (const std::string& path : options.base_paths) {
     for (const std::string& file : candidate_files(path)) {
       try {
-        if (auto base = base_in_file(file, id.text())) return base;
+        auto base = base_in_file(file, id.text());
+        if (!base) continue;
+        if (options.on_base_file) options.on_base_file(file);
+        return base;
       } catch (const Error& error) {
         // A later file may hold a sound copy.
         obstacle = fmt::format(" ({})", error.cause());

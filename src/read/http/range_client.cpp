@@ -5,6 +5,9 @@
 
 #include <fmt/core.h>
 
+#include "core/redact.hpp"
+#include "core/text.hpp"
+
 namespace wattbridge {
 namespace {
 
@@ -28,12 +31,11 @@ bool asks_too_much(const HttpReply& reply) {
 
 }  // namespace
 
-RangeClient::RangeClient(std::string_view url, PrometheusOptions options)
-    : options_(std::move(options)) {
-  while (url.ends_with('/')) url.remove_suffix(1);
-  if (url.ends_with(api_path)) url.remove_suffix(api_path.size());
-  endpoint_ = fmt::format("{}{}", url, api_path);
-  name_ = display_url(url);
+RangeClient::RangeClient(const std::string& url, PrometheusOptions options)
+    : name_(printable(without_secrets(url))), options_(std::move(options)) {
+  std::string path = url_path(url);
+  while (path.ends_with('/')) path.pop_back();
+  endpoint_ = with_path(url, path.ends_with(api_path) ? path : path.append(api_path));
 }
 
 HttpReply RangeClient::get_with_retries(const std::string& url) const {
@@ -65,11 +67,15 @@ Error RangeClient::refusal(const HttpReply& reply) const {
 
 std::optional<RangeReply> RangeClient::query(const std::string& expression, QueryRange range) {
   const std::int64_t end_ms = range.start_ms + (range.points - 1) * range.step_ms;
+  std::string url = endpoint_;
+  for (const std::string& parameter :
+       {"query=" + expression, "start=" + seconds_text(range.start_ms),
+        "end=" + seconds_text(end_ms), "step=" + seconds_text(range.step_ms)}) {
+    url = with_parameter(url, parameter);
+  }
   HttpReply reply;
   try {
-    reply = get_with_retries(fmt::format("{}?query={}&start={}&end={}&step={}", endpoint_,
-                                         url_encode(expression), seconds_text(range.start_ms),
-                                         seconds_text(end_ms), seconds_text(range.step_ms)));
+    reply = get_with_retries(url);
   } catch (const HttpError& error) {
     if (error.kind() == HttpError::Kind::too_large && range.points > 1) return std::nullopt;
     throw;

@@ -19,7 +19,7 @@ struct QueryRange {
 /// Sends range queries to one server, and tries again after failures that may pass.
 class RangeClient {
  public:
-  RangeClient(std::string_view url, PrometheusOptions options);
+  RangeClient(const std::string& url, PrometheusOptions options);
 
   /// Nothing if the range has several points and is too much for the server or the size limit.
   std::optional<RangeReply> query(const std::string& expression, QueryRange range);
