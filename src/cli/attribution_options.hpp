@@ -4,8 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/options.hpp"
-#include "wattbridge/model.hpp"
+#include "cli/model_options.hpp"
 
 namespace wattbridge::cli {
 
@@ -14,7 +13,7 @@ class AttributionArguments {
  public:
   void declare(Options& options);
 
-  std::vector<Model> load_models() const;
+  std::vector<Model> load_models() const { return cli::load_models(models_); }
   std::optional<Gpu> gpu() const;
   bool spread_idle() const { return idle_ == "spread"; }
 

@@ -20,22 +20,17 @@ void FitArguments::declare_method(Options& options) {
       .add_handler("--method", "The kind of model",
                    [this](const std::string& name) { options_.method = parse_method(name); })
       .choices({"physical", "gated"});
-  options.add("--seed", options_.seed, "The same seed gives the same model (default 0)")
-      .value_name("N");
+  options.add("--seed N", options_.seed, "The same seed gives the same model (default 0)");
 }
 
 void FitArguments::declare(Options& options) {
   options.section("GPU and counters");
-  options
-      .add("--gpu", gpu_,
-           "A catalogue name or a JSON file (default: what the samples name, or X.json beside "
-           "X.csv)")
-      .value_name("GPU");
-  options.add("--peaks", peak_files_, "A calibration run to take the counters' peaks from")
-      .value_name("SAMPLES");
-  options.add("--counter", options_.extra_counters, "Use a column of your own as a counter")
-      .value_name("NAME");
-  options.add("--without", options_.without, "Leave a counter out").value_name("NAME");
+  options.add("--gpu GPU", gpu_,
+              "A catalogue name or a JSON file (default: what the samples name, or X.json beside "
+              "X.csv)");
+  options.add("--peaks SAMPLES", peak_files_, "A calibration run to take the counters' peaks from");
+  options.add("--counter NAME", options_.extra_counters, "Use a column of your own as a counter");
+  options.add("--without NAME", options_.without, "Leave a counter out");
   options.section("For a time series");
   options.flag("--no-align", no_align_, "Do not align the counters with the power sensor");
   options.flag("--no-windows", no_windows_, "Fit on every row, not on stable windows");

@@ -3,10 +3,8 @@
 namespace wattbridge::cli {
 
 void declare_load_options(Options& options, LoadOptions& load) {
-  options
-      .add("--base-from", load.base_paths,
-           "A model or folder that holds a head-only model's base (default: its own folder)")
-      .value_name("PATH");
+  options.add("--base-from PATH", load.base_paths,
+              "A model or folder that holds a head-only model's base (default: its own folder)");
 }
 
 void ModelArgument::declare(Options& options) {
@@ -15,15 +13,14 @@ void ModelArgument::declare(Options& options) {
 }
 
 void SourceArguments::declare(Options& options) {
-  options.add("--from", paths_, "A model of another GPU to start from; may be repeated")
-      .value_name("MODEL");
+  options.add("--from MODEL", paths_, "A model of another GPU to start from; may be repeated");
   declare_load_options(options, load_);
 }
 
-std::vector<Model> SourceArguments::load() const {
+std::vector<Model> load_models(const std::vector<std::string>& paths, const LoadOptions& load) {
   std::vector<Model> models;
-  models.reserve(paths_.size());
-  for (const std::string& path : paths_) models.push_back(load_model(path, load_));
+  models.reserve(paths.size());
+  for (const std::string& path : paths) models.push_back(load_model(path, load));
   return models;
 }
 

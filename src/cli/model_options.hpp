@@ -11,6 +11,8 @@ namespace wattbridge::cli {
 /// Declares --base-from, which every command that loads a model takes.
 void declare_load_options(Options& options, LoadOptions& load);
 
+std::vector<Model> load_models(const std::vector<std::string>& paths, const LoadOptions& load = {});
+
 /// The MODEL argument.
 class ModelArgument {
  public:
@@ -26,7 +28,7 @@ class ModelArgument {
 class SourceArguments {
  public:
   void declare(Options& options);
-  std::vector<Model> load() const;
+  std::vector<Model> load() const { return load_models(paths_, load_); }
 
  private:
   std::vector<std::string> paths_;

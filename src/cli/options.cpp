@@ -17,8 +17,9 @@ void parse_number(std::string_view option, const std::string& text, T& value,
   const char* end = text.data() + text.size();
   const auto [stop, problem] = std::from_chars(text.data(), end, value);
   if (problem != std::errc() || stop != end || !std::isfinite(static_cast<double>(value))) {
-    throw UsageError(fmt::format("{} is {}, but it must be {}", split(option, ',').back(),
-                                 in_quotes(text), kind));
+    throw UsageError(fmt::format("{} is {}, but it must be {}",
+                                 split(split(option, ' ').front(), ',').back(), in_quotes(text),
+                                 kind));
   }
 }
 

@@ -40,7 +40,8 @@ void parse_value(std::string_view option, const std::string& text, std::string& 
 void parse_value(std::string_view option, const std::string& text, double& value);
 void parse_value(std::string_view option, const std::string& text, std::uint64_t& value);
 
-/// One command's arguments. `names` is like "-o,--output", or "MODEL" for a positional argument.
+/// One command's arguments. `names` is like "-n,--count N", where N is the `value_name`, or like
+/// "MODEL" for a positional argument.
 class Options {
  public:
   using Handler = std::function<void(const std::string&)>;
@@ -83,7 +84,7 @@ class Options {
   void section(const std::string& heading) { section_ = heading; }
 
  private:
-  Option in_section(CLI::Option* option) const;
+  Option in_section(CLI::Option* option, const std::string& names) const;
 
   CLI::App* app_;
   std::string section_ = "Options";

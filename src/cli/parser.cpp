@@ -17,6 +17,8 @@ namespace {
 
 using Commands = std::span<const std::unique_ptr<Command>>;
 
+std::string without_value(const std::string& names) { return names.substr(0, names.find(' ')); }
+
 std::string overview(Commands commands) {
   std::vector<std::vector<std::string>> rows;
   for (const auto& command : commands) {
@@ -122,15 +124,16 @@ Option& Option::needs(const Option& other) {
   return *this;
 }
 
-Option Options::in_section(CLI::Option* option) const {
-  return Option(option->group(section_)->type_name(""));
+Option Options::in_section(CLI::Option* option, const std::string& names) const {
+  return Option(option->group(section_)->type_name(
+      std::string(trim(names.substr(without_value(names).size())))));
 }
 
 Option Options::add(const std::string& names, std::vector<std::string>& values,
                     const std::string& help) {
-  CLI::Option* option = app_->add_option(names, values, help);
+  CLI::Option* option = app_->add_option(without_value(names), values, help);
   if (option->nonpositional()) option->allow_extra_args(false);
-  return in_section(option);
+  return in_section(option, names);
 }
 
 Option Options::add_handler(const std::string& names, const std::string& help, Handler handler) {
@@ -138,15 +141,15 @@ Option Options::add_handler(const std::string& names, const std::string& help, H
     handler(results.back());
     return true;
   };
-  return in_section(app_->add_option(names, CLI::callback_t(handle), help));
+  return in_section(app_->add_option(without_value(names), CLI::callback_t(handle), help), names);
 }
 
 Option Options::flag(const std::string& names, bool& value, const std::string& help) {
-  return in_section(app_->add_flag(names, value, help));
+  return in_section(app_->add_flag(names, value, help), names);
 }
 
 Option Options::add_output(const std::string& names, std::string& path, const std::string& help) {
-  const Option option = add(names, path, help).value_name("FILE");
+  const Option option = add(names + " FILE", path, help);
   output_ = &path;
   output_option_ = app_->get_options().back();
   return option;

@@ -47,29 +47,22 @@ void give_peaks(const std::string& path, const Gpu& gpu, const Peaks& peaks,
 void PlatformArguments::declare(Options& options, std::vector<std::string>& extra_counters) {
   options.section("GPUs and samples");
   options
-      .add("--source", sources_.paths,
+      .add("--source SAMPLES", sources_.paths,
            "The GPU to transfer from. Further ones join the ablations with several sources")
-      .value_name("SAMPLES")
       .several()
       .required();
-  options.add("--target", targets_.paths, "The GPUs to transfer to")
-      .value_name("SAMPLES")
-      .several()
-      .required();
+  options.add("--target SAMPLES", targets_.paths, "The GPUs to transfer to").several().required();
   for (Side* side : {&sources_, &targets_}) {
     options
-        .add(side->option + "-gpu", side->gpus,
+        .add(side->option + "-gpu GPU", side->gpus,
              fmt::format("The part of each {}, in order (default: what its samples name, or X.json "
                          "beside X.csv)",
                          side->option.substr(2)))
-        .value_name("GPU")
         .several();
   }
-  options.add("--peaks", calibrations_, "A calibration run of each GPU, for one ablation")
-      .value_name("SAMPLES")
+  options.add("--peaks SAMPLES", calibrations_, "A calibration run of each GPU, for one ablation")
       .several();
-  options.add("--counter", extra_counters, "Use a column of your own as a counter")
-      .value_name("NAME");
+  options.add("--counter NAME", extra_counters, "Use a column of your own as a counter");
   read_.declare_flags(options);
 }
 

@@ -15,12 +15,12 @@ void declare_source(Options& options, SourceOptions& source, const std::string& 
     return http_get_body(metrics_url(url), {.timeout_s = 5});
   };
   options.section("Telemetry");
-  options.add("--device", source.devices, device_help).value_name("INDEX|UUID");
+  options.add("--device INDEX|UUID", source.devices, device_help);
   options
       .add_handler("--source", "Where counters come from [best]",
                    [&source](const std::string& name) { source.kind = kinds.at(name); })
       .choices({"best", "nvml", "dcgm", "exporter"});
-  options.add("--exporter", source.exporter_url, "A dcgm-exporter to read").value_name("URL");
+  options.add("--exporter URL", source.exporter_url, "A dcgm-exporter to read");
 }
 
 }  // namespace wattbridge::cli

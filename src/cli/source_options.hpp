@@ -16,7 +16,7 @@ template <class Value>
 Option add_seconds(Options& options, const std::string& name, Value& value,
                    const std::string& help) {
   const auto parse = [&value](const std::string& text) { value = Seconds(parse_duration(text)); };
-  return options.add_handler(name, help, parse).value_name("TIME");
+  return options.add_handler(name + " TIME", help, parse);
 }
 
 }  // namespace wattbridge::cli

@@ -28,10 +28,9 @@ class AdaptCommand : public Command {
     options.section("For the gated method");
     GatedOptions& gated = fit_.options().gated;
     options.flag("--scale-base", gated.scale_base, "Scale the base by the ratio of the TDPs");
-    options.add("--lambda", gated.lambda, "The weight of the L2 term (default: by validation)")
-        .value_name("X");
-    options.add("--base-column", gated.base_column, "Correct this column of your own predictions")
-        .value_name("NAME");
+    options.add("--lambda X", gated.lambda, "The weight of the L2 term (default: by validation)");
+    options.add("--base-column NAME", gated.base_column,
+                "Correct this column of your own predictions");
     options.flag("--head-only", save_.head_only, "Name the base by its hash instead of copying it");
     fit_.declare(options);
   }

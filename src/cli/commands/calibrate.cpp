@@ -48,25 +48,20 @@ class CalibrateCommand : public Command {
     options.add_output(options_.folder, options_.overwrite, "The folder to work in")
         .value_name("DIR");
     add_seconds(options, "--time", options_.time, "Stop after this long [10m]");
-    options
-        .add_handler(
-            "--error", "Stop once the cross-validated error is this low",
-            [this](const std::string& text) { options_.loop.error_percent = parse_percent(text); })
-        .value_name("PERCENT");
-    options.add("--sweep", options_.sweep_file, "Measure these outside commands too")
-        .value_name("FILE");
-    options
-        .add_handler("--clocks", "Also lock the SM clock to these; needs root",
-                     [this](const std::string& text) { options_.clocks_mhz = parse_clocks(text); })
-        .value_name("MHZ,...");
-    options.add("--gpu", gpu_, "The part, if the driver's name is not enough").value_name("GPU");
-    options.add("--seed", options_.loop.seed, "The seed of each fit [0]").value_name("N");
+    options.add_handler(
+        "--error PERCENT", "Stop once the cross-validated error is this low",
+        [this](const std::string& text) { options_.loop.error_percent = parse_percent(text); });
+    options.add("--sweep FILE", options_.sweep_file, "Measure these outside commands too");
+    options.add_handler(
+        "--clocks MHZ,...", "Also lock the SM clock to these; needs root",
+        [this](const std::string& text) { options_.clocks_mhz = parse_clocks(text); });
+    options.add("--gpu GPU", gpu_, "The part, if the driver's name is not enough");
+    options.add("--seed N", options_.loop.seed, "The seed of each fit [0]");
     options.section("Each run");
     add_seconds(options, "--settle", options_.timing.settle,
                 "Time for the sensors to catch up [1.5s]");
     add_seconds(options, "--hold", options_.timing.hold, "Time to measure [3s]");
-    options.add("--stress", options_.stress_program, "The wattbridge-stress to run")
-        .value_name("PATH");
+    options.add("--stress PATH", options_.stress_program, "The wattbridge-stress to run");
     declare_source(options, options_.source, "The device to measure [the first idle one]");
   }
 

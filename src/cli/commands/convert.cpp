@@ -20,8 +20,8 @@ class ConvertCommand : public Command {
 
   void declare(Options& options) override {
     options.add_output(output_);
-    options.add("--keep", keep_, "Also write this column of numbers from outside the schema")
-        .value_name("COLUMN");
+    options.add("--keep COLUMN", keep_,
+                "Also write this column of numbers from outside the schema");
     read_.declare(options);
   }
 

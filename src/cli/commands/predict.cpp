@@ -27,12 +27,10 @@ class PredictCommand : public Command {
     model_.declare(options);
     options.flag("--explain", options_.explain, "Add idle_w, compute_w, memory_w and transfer_w");
     options.section("What if");
-    options.add("--set", settings_, "Replace an input; the counters follow a new sm_clock_mhz")
-        .value_name("NAME=VALUE");
-    options
-        .add("--max-power", options_.max_power_w,
-             "Predict at the highest SM clock that stays within this, and add sm_clock_mhz")
-        .value_name("WATTS");
+    options.add("--set NAME=VALUE", settings_,
+                "Replace an input; the counters follow a new sm_clock_mhz");
+    options.add("--max-power WATTS", options_.max_power_w,
+                "Predict at the highest SM clock that stays within this, and add sm_clock_mhz");
     read_.declare(options);
   }
 

@@ -28,8 +28,7 @@ class RecordCommand : public Command {
     add_seconds(options, "--duration", record_.duration, "How long to record");
     add_seconds(options, "--interval", record_.interval,
                 "The time that a row covers, from 10ms [1s]");
-    options.add("--workload", record_.workload, "A name for the rows [the command's]")
-        .value_name("NAME");
+    options.add("--workload NAME", record_.workload, "A name for the rows [the command's]");
     options.trailing_command(record_.command);
     declare_source(options, source_, "Record this device only; may be repeated");
   }

@@ -11,10 +11,8 @@ namespace {
 
 void add_duration(Options& options, const std::string& name, double& seconds,
                   const std::string& help) {
-  options
-      .add_handler(name, help + "; " + format_duration(seconds) + " by default",
-                   [&seconds](const std::string& text) { seconds = parse_duration(text); })
-      .value_name("DURATION");
+  options.add_handler(name + " DURATION", help + "; " + format_duration(seconds) + " by default",
+                      [&seconds](const std::string& text) { seconds = parse_duration(text); });
 }
 
 class ServeCommand : public Command {
@@ -31,13 +29,11 @@ class ServeCommand : public Command {
   }
 
   void declare(Options& options) override {
-    options.add("--exporter", options_.exporter_url, "A dcgm-exporter; by default the local GPUs")
-        .value_name("URL");
-    options
-        .add_handler(
-            "--listen", "Where to serve; 127.0.0.1:9410 by default",
-            [this](const std::string& text) { options_.listen = serve::parse_address(text); })
-        .value_name("HOST:PORT");
+    options.add("--exporter URL", options_.exporter_url,
+                "A dcgm-exporter; by default the local GPUs");
+    options.add_handler(
+        "--listen HOST:PORT", "Where to serve; 127.0.0.1:9410 by default",
+        [this](const std::string& text) { options_.listen = serve::parse_address(text); });
     options
         .add_output("--state", options_.fleet.state_folder,
                     "Keep totals and models here over restarts")

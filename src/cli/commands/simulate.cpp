@@ -25,11 +25,9 @@ class SimulateCommand : public Command {
 
   void declare(Options& options) override {
     options.add_output(folder_, overwrite_, "The folder to write to").value_name("DIR");
-    options.add("--gpu", gpus_, "A catalogue name or a JSON file (default: the paper's four)")
-        .value_name("GPU");
-    options.add("--samples", dataset_.rows, "Samples for each GPU (default 6000)").value_name("N");
-    options.add("--seed", dataset_.seed, "The same seed gives the same files (default 0)")
-        .value_name("N");
+    options.add("--gpu GPU", gpus_, "A catalogue name or a JSON file (default: the paper's four)");
+    options.add("--samples N", dataset_.rows, "Samples for each GPU (default 6000)");
+    options.add("--seed N", dataset_.seed, "The same seed gives the same files (default 0)");
   }
 
   /// The GPUs are loaded here, since they name the files.

@@ -24,7 +24,7 @@ void add_list(Options& options, const std::string& name, std::vector<T>& values,
       parse_value(name, std::string(trim(item)), values.emplace_back());
     }
   };
-  options.add_handler(name, help, parse).value_name("LIST");
+  options.add_handler(name + " LIST", help, parse);
 }
 
 class StudyCommand : public Command {
@@ -43,8 +43,8 @@ class StudyCommand : public Command {
   void declare(Options& options) override {
     options.add_output(folder_, overwrite_, "The folder to write to").value_name("DIR");
     options.flag("--json", json_, "Print JSON instead of tables");
-    options.add("--threads", options_.threads, "Results do not depend on it (default: all cores)")
-        .value_name("N");
+    options.add("--threads N", options_.threads,
+                "Results do not depend on it (default: all cores)");
     declare_design(options);
     platforms_.declare(options, options_.extra_counters);
   }
@@ -75,20 +75,16 @@ class StudyCommand : public Command {
     };
     options.add_handler("--split", "What the test set holds out (default both)", choose_split)
         .choices({"workloads", "rows", "both"});
-    options.add("--test-percent", options_.test_percent, "The test set's share (default 25)")
-        .value_name("P");
-    options
-        .add("--label-percent", options_.label_percent,
-             "The labelled share of a target's pool in the tables (default 10)")
-        .value_name("P");
+    options.add("--test-percent P", options_.test_percent, "The test set's share (default 25)");
+    options.add("--label-percent P", options_.label_percent,
+                "The labelled share of a target's pool in the tables (default 10)");
     add_list(options, "--curve-percents", options_.curve_percents,
              "Shares of labels to trace, or none (default 5,10,20,30,40)");
     add_list(options, "--curve-counts", options_.curve_counts,
              "Counts of labels to trace, or none (default 8,12,20,30,50)");
     options.flag("--no-ablations", no_ablations_, "Leave out the ablations");
-    options.add("--repeats", options_.repeats, "Draws of labels (default 5)").value_name("N");
-    options.add("--seed", options_.seed, "Sets the test set and the draws (default 0)")
-        .value_name("N");
+    options.add("--repeats N", options_.repeats, "Draws of labels (default 5)");
+    options.add("--seed N", options_.seed, "Sets the test set and the draws (default 0)");
   }
 
   PlatformArguments platforms_;

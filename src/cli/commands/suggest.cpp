@@ -39,7 +39,7 @@ class SuggestCommand : public Command {
   }
 
   void declare(Options& options) override {
-    options.add("-n,--count", count_, "How many rows").value_name("N").required();
+    options.add("-n,--count N", count_, "How many rows").required();
     options.add_output(output_);
     sources_.declare(options);
     fit_.declare(options);

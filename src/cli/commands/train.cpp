@@ -27,8 +27,7 @@ class TrainCommand : public Command {
     };
     const Option base = options.add_handler("--base", "The regressor (default trees)", choose_base)
                             .choices({"trees", "mlp"});
-    options.add("--base-model", gated.base_model, "Your own XGBoost JSON model; see `encode`")
-        .value_name("FILE")
+    options.add("--base-model FILE", gated.base_model, "Your own XGBoost JSON model; see `encode`")
         .excludes(base);
     fit_.declare(options);
   }
