@@ -52,7 +52,9 @@ class Stage {
                                                {"3g.20gb", "2g.10gb", "1g.5gb", "1g.5gb"},
                                                {"2g.10gb", "2g.10gb", "2g.10gb", "1g.5gb"},
                                                Names(7, "1g.5gb")};
-    Scene scene{.snapshot = {.board = {.gpu = board_.gpu().name}, .time_s = time_s_ += 30}};
+    Scene scene{
+        .snapshot = {.board = std::make_shared<BoardName>(BoardName{.gpu = board_.gpu().name}),
+                     .time_s = time_s_ += 30}};
     std::vector<sim::Tenant> tenants;
     for (const std::string_view profile : layouts[random_.below(layouts.size())]) {
       const SliceSize size = slice_size(board_.gpu().name, profile);
@@ -60,8 +62,8 @@ class Stage {
       const std::string name = std::to_string(tenants.size());
       tenants.push_back({runs ? application() : sim::Kernel{}, size.compute, size.memory});
       scene.sizes.push_back(size.compute);
-      scene.snapshot.tenants.push_back(
-          {.owner = {.slice = name, .slice_profile = std::string(profile), .pod = name}});
+      scene.snapshot.tenants.push_back({energy::Owner(
+          {{"slice", name}, {"slice_profile", std::string(profile)}, {"pod", name}})});
     }
     scene.true_w.resize(tenants.size());
     scene.snapshot.power_w = 0;
@@ -131,8 +133,12 @@ std::string score_model(std::span<const Scene> scenes, const Model& model,
                         const energy::IdleTable& idle) {
   Score score;
   for (const Scene& scene : scenes) {
-    const energy::Split split(scene.snapshot, estimate_board(scene.snapshot, &model, idle),
-                              scene.snapshot.power_w, false);
+    energy::ModelFigures figures{.board = predict_row(model, scene.snapshot.counters)};
+    PredictionQueue queue;
+    ask_for_shares(scene.snapshot, model, queue, figures);
+    queue.run();
+    const energy::Split split(estimate_board(scene.snapshot, figures, idle), scene.snapshot.power_w,
+                              false);
     for (std::size_t k = 0; k < scene.true_w.size(); ++k) {
       score.add(split.shares()[k].watts, scene.true_w[k], split.error_w({&k, 1}));
     }
@@ -152,7 +158,7 @@ std::string score_rule(std::span<const Scene> scenes, const energy::IdleTable& i
     const double total = std::reduce(weights.begin(), weights.end());
     if (is_missing(total)) return "no such counters";
     const double dynamic_w =
-        scene.snapshot.power_w - estimate_board(scene.snapshot, nullptr, idle).idle_w;
+        scene.snapshot.power_w - estimate_board(scene.snapshot, {}, idle).idle_w;
     for (std::size_t k = 0; k < weights.size(); ++k) {
       score.add(dynamic_w * weights[k] / total, scene.true_w[k]);
     }
@@ -175,8 +181,8 @@ std::vector<std::string> score_setting(const Gpu& gpu, const Setting& setting) {
   Stage present(gpu, setting, 1);
   std::vector<Scene> scenes(scenes_to_score);
   std::ranges::generate(scenes, [&] { return present.scene(); });
-  ModelSelector shelf({}, {});
-  const Model& prior = *shelf.find(gpu.name, scenes.front().snapshot.counters);
+  ModelSelector selector({}, {});
+  const Model& prior = *selector.find(gpu.name, scenes.front().snapshot.counters);
   return {std::string(setting.name),
           score_rule(scenes, idle, false, {"gr_active"}),
           score_rule(scenes, idle, true, {"gr_active"}),

@@ -36,7 +36,7 @@ install_completion(bash bash-completion/completions wattbridge)
 install_completion(zsh zsh/vendor-completions _wattbridge)
 install_completion(fish fish/vendor_completions.d wattbridge.fish)
 
-install(FILES README.md LICENSE NOTICE ${WATTBRIDGE_THIRD_PARTY_NOTICES} TYPE DOC)
+install(FILES README.md CHANGELOG.md LICENSE NOTICE ${WATTBRIDGE_THIRD_PARTY_NOTICES} TYPE DOC)
 install(DIRECTORY docs deploy examples TYPE DOC USE_SOURCE_PERMISSIONS OPTIONAL)
 
 set(CPACK_GENERATOR DEB)
@@ -46,5 +46,6 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "Fits a power model for a GPU from a few measurements, and says how far to trust it.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS tzdata)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 include(CPack)

@@ -11,12 +11,14 @@ namespace wattbridge {
 
 struct EnergyOptions {
   /// What to sum by: any of host, gpu, device, slice, run, workload, job, namespace, pod and
-  /// container. None gives one total.
-  std::vector<std::string> by{"device"};
+  /// container, or another column of text. None gives one total. "auto" is job with `sacct`, and
+  /// otherwise device.
+  std::vector<std::string> by{"auto"};
   /// For rows with no sensor, and to split boards. Each serves the part that it was fitted for, and
   /// other parts get the built-in prior.
   std::vector<Model> models{};
-  /// The part, for rows that name none, or one that the catalogue lacks.
+  /// The part, for rows that name none, or one that the catalogue lacks. By default, for each file
+  /// X.csv the one in X.json.
   std::optional<Gpu> gpu{};
   /// Charge idle power to the tenants by their size, instead of listing it apart.
   bool spread_idle = false;
@@ -24,10 +26,19 @@ struct EnergyOptions {
   std::optional<double> max_gap_s{};
   /// A file from `sacct --parsable2`, which names the jobs where the samples do not.
   std::string sacct{};
-  /// How far ahead of UTC that file's times are, if they are not seconds since 1970.
-  double sacct_utc_offset_s = 0;
+  /// The zone of that file's times, by its offset from UTC or by name. By default the reader's.
+  std::optional<double> sacct_utc_offset_s{};
+  std::string sacct_time_zone{};
   std::optional<double> price_per_kwh{};
   std::optional<double> carbon_g_per_kwh{};
+  /// Counts the energy from `since` up to `until`, in seconds since 1970, and divides a step across
+  /// either by time. By default the reader's range.
+  std::optional<double> since{};
+  std::optional<double> until{};
+  /// For rows that are a part of the input, to be passed on to `combine_energy`: it is no error
+  /// that they give no energy, or that none of the models fits them.
+  bool allow_no_energy = false;
+  bool allow_unused_models = false;
 };
 
 /// Throws UsageError if the options make no sense, whatever the data.
@@ -50,8 +61,9 @@ struct EnergyReport {
   std::string json() const;
 };
 
-/// Sums energy in one pass. Each device's rows must be in time order within a run.
-/// The table has no rows if no device has two samples.
+/// Sums energy in one pass, over inputs merged by time. Files whose rows are out of order are
+/// sorted in memory, and any other such stream is refused. Throws if there is no energy, or if the
+/// built-in prior would stand in while none of the models fits any board.
 EnergyReport sum_energy(SampleReader& reader, const EnergyOptions& options = {});
 /// The same for rows in any order.
 EnergyReport sum_energy(const Samples& samples, const EnergyOptions& options = {});

@@ -135,7 +135,8 @@ class Model {
   const std::string& id() const;
 
   void predict(InputColumns inputs, const PredictionBuffers& out) const;  ///< On this thread.
-  /// One prediction for each row as it is, with inputs matched by name. Large tables use all cores.
+  /// One prediction for each row, with inputs matched by name, as the `predict` command gives it:
+  /// cleaned, and in a time series aligned with the sensor. Large tables use all cores.
   Predictions predict(const Samples& samples) const;
 
   /// The views of `samples` that `predict` takes.

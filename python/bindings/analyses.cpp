@@ -1,8 +1,11 @@
 #include <nanobind/stl/function.h>
 
 #include "bindings.hpp"
+#include "core/boards.hpp"
+#include "energy/sum.hpp"
+#include "predict/model_selector.hpp"
+#include "read/http/prometheus.hpp"
 #include "report/study_files.hpp"
-#include "wattbridge/energy.hpp"
 #include "wattbridge/report.hpp"
 #include "wattbridge/study.hpp"
 
@@ -63,6 +66,15 @@ void bind_study(nb::module_& module) {
   module.def("run_study", study, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), WithoutGil());
 }
 
+EnergyReport sum_inputs(const std::vector<std::string>& inputs, const ReadOptions& reading,
+                        const EnergyOptions& options) {
+  InputReader reader(inputs, reading, prometheus_opener({}));
+  EnergyReport report = sum_energy(reader, options);
+  const std::vector<std::string> notes = reader.notes();
+  report.notes.insert(report.notes.begin(), notes.begin(), notes.end());
+  return report;
+}
+
 void bind_energy(nb::module_& module) {
   nb::class_<EnergyOptions>(module, "EnergyOptions")
       .def(nb::init())
@@ -73,6 +85,11 @@ void bind_energy(nb::module_& module) {
       .def_rw("max_gap_s", &EnergyOptions::max_gap_s)
       .def_rw("sacct", &EnergyOptions::sacct)
       .def_rw("sacct_utc_offset_s", &EnergyOptions::sacct_utc_offset_s)
+      .def_rw("sacct_time_zone", &EnergyOptions::sacct_time_zone)
+      .def_rw("since", &EnergyOptions::since)
+      .def_rw("until", &EnergyOptions::until)
+      .def_rw("allow_no_energy", &EnergyOptions::allow_no_energy)
+      .def_rw("allow_unused_models", &EnergyOptions::allow_unused_models)
       .def_rw("price_per_kwh", &EnergyOptions::price_per_kwh)
       .def_rw("carbon_g_per_kwh", &EnergyOptions::carbon_g_per_kwh);
   nb::class_<EnergyReport>(module, "EnergyReport")
@@ -80,8 +97,16 @@ void bind_energy(nb::module_& module) {
       .def_ro("columns", &EnergyReport::columns)
       .def("notes", [](const EnergyReport& report) { return lenient_texts(report.notes); })
       .def("warnings", [](const EnergyReport& report) { return lenient_texts(report.warnings); });
-  module.def("sum_energy", nb::overload_cast<const Samples&, const EnergyOptions&>(sum_energy),
-             WithoutGil());
+  module.def("reading_for", reading_for);
+  module.def("sum_table", sum_table, WithoutGil());
+  module.def("sum_inputs", sum_inputs, WithoutGil());
+  module.def("independent_groups", independent_groups);
+  module.def("any_model_fits",
+             [](const EnergyOptions& options, const std::vector<std::string>& gpus) {
+               ModelSelector selector(options.models, options.gpu);
+               return std::ranges::any_of(
+                   gpus, [&](const auto& gpu) { return selector.given(gpu) != nullptr; });
+             });
   module.def("combine_energy", combine_energy, WithoutGil());
 }
 

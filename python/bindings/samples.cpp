@@ -1,6 +1,7 @@
 #include <nanobind/ndarray.h>
 
 #include "bindings.hpp"
+#include "core/boards.hpp"
 #include "core/columns.hpp"
 #include "core/duration.hpp"
 #include "core/sample_checks.hpp"
@@ -50,6 +51,7 @@ void bind_table(nb::module_& module) {
       .def("column_names", &Samples::column_names)
       .def("numbers", [](const Samples& samples,
                          std::string_view name) { return numpy_copy(samples.numbers(name)); })
+      .def("set_clean", &Samples::set_clean)
       .def("text", text_of)
       .def("set_text", set_text)
       .def("set_numbers",
@@ -63,6 +65,9 @@ void bind_table(nb::module_& module) {
     roles[lenient_text(spec.name)] = spec.role == Role::identity ? "text" : role;
   }
   module.attr("roles") = roles;
+  nb::list board_columns;
+  for (const BoardField& field : board_fields) board_columns.append(lenient_text(field.column));
+  module.attr("board_columns") = board_columns;
 }
 
 void bind_gpus(nb::module_& module) {
@@ -80,20 +85,20 @@ void bind_gpus(nb::module_& module) {
   });
 }
 
-/// The rows, and the reader's notes.
+/// The rows, the reader's notes, and whether the times had a zone.
 nb::tuple read(const std::vector<std::string>& inputs, const ReadOptions& options,
                const PrometheusOptions& prometheus) {
   Samples samples;
   std::vector<std::string> notes;
+  ZoneUse zones;
   {
     const nb::gil_scoped_release unlocked;
-    InputReader reading(inputs, options, [&](const std::string& input, ReadContext& context) {
-      return is_http_url(input) ? open_prometheus(input, prometheus, context) : nullptr;
-    });
+    InputReader reading(inputs, options, prometheus_opener(prometheus));
     samples = collect(reading);
     notes = reading.notes();
+    zones = reading.report().zone_use();
   }
-  return nb::make_tuple(std::move(samples), lenient_texts(notes));
+  return nb::make_tuple(std::move(samples), lenient_texts(notes), zones);
 }
 
 void bind_reading(nb::module_& module) {
@@ -111,6 +116,7 @@ void bind_reading(nb::module_& module) {
   nb::class_<ReadOptions>(module, "ReadOptions")
       .def(nb::init())
       .def_rw("extra_columns", &ReadOptions::extra_columns)
+      .def_ro("extra_labels", &ReadOptions::extra_labels)
       .def_rw("columns", &ReadOptions::columns)
       .def_rw("units", &ReadOptions::units)
       .def_rw("header", &ReadOptions::header)

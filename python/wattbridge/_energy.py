@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Collection
-from datetime import timedelta
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
 
 import pandas as pd
 
@@ -10,39 +12,79 @@ from . import _core
 from ._gpus import Gpu, core_gpu
 from ._messages import note, warn
 from ._model import Models, core_models
-from ._read import Data, Duration, FilePath, load_samples, names, seconds
-from ._tables import to_frame
+from ._read import Data, Duration, FilePath, moment, names, paths_in, seconds
+from ._tables import as_frame, timestamps, to_frame, to_samples
 
 
-def rollup_options(
-    by: str | Collection[str], price: float | None, carbon: float | None
-) -> _core.EnergyOptions:
-    options = _core.EnergyOptions()
-    options.by, options.price_per_kwh, options.carbon_g_per_kwh = names(by), price, carbon
-    return options
+@dataclass(frozen=True)
+class Question:
+    """The arguments of `energy`, as the library takes them."""
+
+    options: _core.EnergyOptions
+    reading: _core.ReadOptions
+
+    def answer(self, data: Data) -> pd.DataFrame:
+        if paths := paths_in(data):
+            report = _core.sum_inputs(paths, self.reading, self.options)
+        else:
+            report = self._sum_table(as_frame(data))
+        note(report.notes())
+        warn(report.warnings())
+        return to_frame(report.table, report.columns)
+
+    def _sum_table(self, frame: pd.DataFrame) -> _core.EnergyReport:
+        zones = _core.ZoneUse(has_zone=False, assumed_utc=False)
+        if "timestamp" in frame:
+            times, zones = timestamps(frame["timestamp"], self.reading)
+            if frame.attrs.get("assumed_utc"):
+                zones = _core.ZoneUse(has_zone=False, assumed_utc=True)
+            frame = frame.assign(timestamp=times)
+        samples = to_samples(frame, self.reading.extra_columns, self.reading.extra_labels)
+        if self.reading.keep_dropouts:
+            samples.set_clean(True)
+        return _core.sum_table(samples, self.options, zones)
 
 
-def energy(
-    data: Data,
-    by: str | Collection[str] = "device",
+def question(
+    by: str | Collection[str] = "auto",
     *,
     models: Models = (),
     gpu: Gpu | None = None,
     spread_idle: bool = False,
     max_gap: Duration | None = None,
     sacct: FilePath = "",
-    sacct_utc_offset: timedelta = timedelta(0),
+    sacct_utc_offset: timedelta | None = None,
     price: float | None = None,
     carbon: float | None = None,
-) -> pd.DataFrame:
-    """The table of `wattbridge energy --csv`. `price` is per kWh, and `carbon` in g CO2e per kWh."""
-    options = rollup_options(by, price, carbon)
+    since: str | datetime | None = None,
+    until: str | datetime | None = None,
+    time_zone: str = "",
+    utc_offset: timedelta | None = None,
+    keep_dropouts: bool = False,
+) -> Question:
+    options, reading = _core.EnergyOptions(), _core.ReadOptions()
+    reading.time_zone, reading.keep_dropouts = time_zone, keep_dropouts
+    reading.utc_offset_s = None if utc_offset is None else utc_offset.total_seconds()
+    options.since = reading.since = moment(since, reading)
+    options.until = reading.until = moment(until, reading)
+    options.by, options.price_per_kwh, options.carbon_g_per_kwh = names(by), price, carbon
     options.models, options.spread_idle = core_models(models), spread_idle
-    options.sacct, options.sacct_utc_offset_s = os.fspath(sacct), sacct_utc_offset.total_seconds()
     options.gpu = None if gpu is None else core_gpu(gpu)
     options.max_gap_s = None if max_gap is None else seconds(max_gap)
-    extra = {name for model in options.models for name in model.extra_columns()}
-    report = _core.sum_energy(load_samples(data, extra).samples, options)
-    note(report.notes())
-    warn(report.warnings())
-    return to_frame(report.table, report.columns)
+    options.sacct = os.fspath(sacct)
+    if sacct_utc_offset is None:
+        options.sacct_utc_offset_s, options.sacct_time_zone = reading.utc_offset_s, time_zone
+    else:
+        options.sacct_utc_offset_s = sacct_utc_offset.total_seconds()
+    return Question(options, _core.reading_for(options, reading))
+
+
+def energy(data: Data, by: str | Collection[str] = "auto", **options: Any) -> pd.DataFrame:
+    """The table of `wattbridge energy --csv`, by device or, with `sacct`, by job.
+
+    The options are that command's flags: `models`, `gpu`, `spread_idle`, `max_gap`, `sacct`,
+    `price` per kWh, `carbon` in g CO2e per kWh, `since`, `until`, `time_zone`, `utc_offset` and
+    `keep_dropouts`. `sacct_utc_offset` is for that file alone. For a log that needs other flags,
+    pass what `read` gives.
+    """
+    return question(by, **options).answer(data)

@@ -41,7 +41,7 @@ def _signed_seconds(duration: Duration) -> float:
     return _core.parse_signed_duration(duration) if isinstance(duration, str) else seconds(duration)
 
 
-def _moment(moment: str | datetime | None, options: _core.ReadOptions) -> float | None:
+def moment(moment: str | datetime | None, options: _core.ReadOptions) -> float | None:
     return None if moment is None else _core.parse_moment(str(moment), time.time(), options)
 
 
@@ -90,16 +90,16 @@ def read(
         options.date_order = choose(_core.DateOrder, "date_order", date_order)
     if utc_offset is not None:
         options.utc_offset_s = utc_offset.total_seconds()
-    options.since, options.until = _moment(since, options), _moment(until, options)
+    options.since, options.until = moment(since, options), moment(until, options)
     if interval is not None:
         options.interval_s = seconds(interval)
     server = _core.PrometheusOptions()
     server.step_s, server.match = seconds(step), match
     server.http.bearer_token, server.http.ca_file = token, os.fspath(ca_file)
-    samples, notes = _core.read(paths_in(inputs), options, server)
+    samples, notes, zones = _core.read(paths_in(inputs), options, server)
     note(notes)
     frame = to_frame(samples)
-    frame.attrs["notes"] = notes
+    frame.attrs.update(notes=notes, keep_dropouts=keep_dropouts, assumed_utc=zones.assumed_utc)
     return frame
 
 
@@ -114,7 +114,7 @@ def load_samples(data: Data, extra: Collection[str] = ()) -> Loaded:
     if paths := paths_in(data):
         options = _core.ReadOptions()
         options.extra_columns = list(extra)
-        samples, notes = _core.read(paths, options, _core.PrometheusOptions())
+        samples, notes, _ = _core.read(paths, options, _core.PrometheusOptions())
         note(notes)
         return Loaded(samples, paths, pd.RangeIndex(len(samples)))
     frame = as_frame(data)

@@ -67,6 +67,7 @@ def to_samples(
     if frame.columns.has_duplicates:
         raise Error(f"columns are repeated: {list(frame.columns[frame.columns.duplicated()])}")
     samples, ignored = _core.Samples(len(frame)), []
+    samples.set_clean(bool(frame.attrs.get("keep_dropouts")))
     for name, column in frame.items():
         if _core.roles.get(name) == "text" or name in extra_text:
             codes, values = pd.factorize(column)

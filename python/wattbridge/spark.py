@@ -9,19 +9,19 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, GroupedData, functions
 from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import DoubleType, StringType, StructField, StructType
 
 from . import _core, _energy
 from ._messages import UsageError
 from ._model import Model, Models, as_models
-from ._read import FilePath, names
+from ._read import FilePath
 from ._tables import to_frame, to_samples
 
 __all__ = ["energy", "predict"]
 
-_DEVICE = ("host", "device", "device_uuid")
+_BOARD = "_wattbridge_board"
 _TIME = ("timestamp", "elapsed_s")
 _OUR_TEXT = ("flags", "share", "source")
 
@@ -35,12 +35,11 @@ def _readable(frame: DataFrame, models: list[Model]) -> list[str]:
     return _present(frame, [*_core.roles, *extra])
 
 
-def _is_text(name: str) -> bool:
-    return _core.roles.get(name) == "text" or name in _OUR_TEXT
+def _fields(columns: Collection[str], labels: Collection[str] = ()) -> list[StructField]:
+    def is_text(name: str) -> bool:
+        return _core.roles.get(name) == "text" or name in _OUR_TEXT or name in labels
 
-
-def _fields(columns: Collection[str]) -> list[StructField]:
-    return [StructField(name, StringType() if _is_text(name) else DoubleType()) for name in columns]
+    return [StructField(name, StringType() if is_text(name) else DoubleType()) for name in columns]
 
 
 def _arrays(frame: pd.DataFrame, schema: pa.Schema) -> list[pa.Array]:
@@ -48,14 +47,46 @@ def _arrays(frame: pd.DataFrame, schema: pa.Schema) -> list[pa.Array]:
     return [pa.array(frame[f.name].astype(object), f.type, from_pandas=True) for f in schema]
 
 
+def _identities(frame: DataFrame) -> DataFrame:
+    present = _present(frame, _core.board_columns)
+    return frame.select(*[frame[name].cast("string").alias(name) for name in present]).distinct()
+
+
+def _by_board(frame: DataFrame, *more: str) -> GroupedData:
+    """The library says which rows may be of one board. Groups have the added column `_BOARD`."""
+    known = _identities(frame)
+    if not known.columns:
+        return frame.withColumn(_BOARD, functions.lit(0)).groupBy(_BOARD, *more)
+    table = known.toArrow()
+    numbers = _core.independent_groups(to_samples(table.to_pandas()))
+    aliases = [f"{_BOARD}_{name}" for name in known.columns]
+    table = table.rename_columns(aliases).append_column(_BOARD, pa.array(numbers, pa.int64()))
+    boards = frame.sparkSession.createDataFrame(table)
+    same = [
+        frame[a].cast("string").eqNullSafe(boards[b])
+        for a, b in zip(known.columns, aliases, strict=True)
+    ]
+    return frame.join(functions.broadcast(boards), same).drop(*aliases).groupBy(_BOARD, *more)
+
+
+def _in_time_order(rows: pa.Table) -> pa.Table:
+    order = [(name, "ascending") for name in _TIME if name in rows.column_names]
+    return (rows.sort_by(order) if order else rows).drop_columns(_BOARD)
+
+
 def predict(
-    frame: DataFrame, model: Model | FilePath, *, explain: bool = False, align: bool = True
+    frame: DataFrame,
+    model: Model | FilePath,
+    *,
+    explain: bool = False,
+    align: bool = True,
+    keep_dropouts: bool = False,
 ) -> DataFrame:
     """`frame` with the columns predicted_w, low_w, high_w and flags added.
 
     Rows that have times are shuffled into order by device, so that counters can be aligned with
-    the sensor. `align=False` skips that and takes each row as it is, which loses nothing when the
-    samples are many seconds apart.
+    the sensor. `align=False` skips that and takes the rows where they lie, which loses nothing
+    when the samples are many seconds apart.
     """
     (fitted,) = as_models(model)
     inputs = [name for name in _readable(frame, [fitted]) if align or name not in _TIME]
@@ -67,54 +98,58 @@ def predict(
     schema, added_schema = StructType([*frame.schema, *added]), to_arrow_schema(StructType(added))
 
     def extend(rows: Any) -> Any:
-        arrays = _arrays(fitted.predict(rows.select(inputs), explain=explain), added_schema)
+        table = rows.select(inputs).to_pandas()
+        table.attrs["keep_dropouts"] = keep_dropouts
+        arrays = _arrays(fitted.predict(table, explain=explain), added_schema)
         return type(rows).from_arrays([*rows.columns, *arrays], names=schema.names)
 
     def extend_batches(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         return map(extend, batches)
 
-    times = _present(frame, _TIME)
-    if not (align and times):
+    if not (align and _present(frame, _TIME)):
         return frame.mapInArrow(extend_batches, schema)
 
     def extend_device(rows: pa.Table) -> pa.Table:
-        return extend(rows.sort_by([(name, "ascending") for name in times]))
+        return extend(_in_time_order(rows))
 
-    return frame.groupBy(*_present(frame, (*_DEVICE, "run"))).applyInArrow(extend_device, schema)
+    return _by_board(frame, *_present(frame, ["run"])).applyInArrow(extend_device, schema)
 
 
 def energy(
-    frame: DataFrame,
-    by: str | Collection[str] = "device",
-    *,
-    models: Models = (),
-    price: float | None = None,
-    carbon: float | None = None,
-    **options: Any,
+    frame: DataFrame, by: str | Collection[str] = "auto", *, models: Models = (), **options: Any
 ) -> DataFrame:
-    """`wattbridge.energy` with the same options: each device is summed, then each group merged.
+    """`wattbridge.energy` with the same options: each device is summed, then the sums are merged.
 
-    One device's rows must fit in an executor's memory. A `sacct` or `gpu` file must be readable
-    on the executors.
+    It runs at once. One device's rows must fit in an executor's memory, and the sums in the
+    driver's. A `sacct` or `gpu` file must be readable on the executors.
     """
-    levels, fitted = names(by), as_models(models)
-    inputs = _readable(frame, fitted)
+    fitted = as_models(models)
+    for end in {"since", "until"} & options.keys():  # "6h" must be one moment for all executors.
+        seconds = getattr(_energy.question(by, **options).options, end)
+        options[end] = None if seconds is None else f"{seconds:.6f}"
+    whole = _energy.question(by, models=fitted, **options)
+    labels = whole.reading.extra_labels
+    if absent := [name for name in labels if name not in frame.columns]:
+        raise UsageError(f"the DataFrame has no column {absent[0]} to sum by")
+    frame = frame.select(*_present(frame, [*_readable(frame, fitted), *labels]))
+    gpus = [row.asDict().get("gpu") or "" for row in _identities(frame).collect()] if fitted else []
+    any_model_fits = _core.any_model_fits(whole.options, gpus)
 
     def sum_rows(rows: pd.DataFrame) -> pd.DataFrame:
-        return _energy.energy(rows, levels, models=fitted, price=price, carbon=carbon, **options)
+        part = _energy.question(by, models=fitted, **options)
+        part.options.allow_no_energy, part.options.allow_unused_models = True, any_model_fits
+        return part.answer(rows)
 
-    columns = list(sum_rows(pd.DataFrame(columns=inputs)).columns)
-    schema = StructType(_fields(columns))
+    columns = list(sum_rows(pd.DataFrame(columns=frame.columns)).columns)
+    schema = StructType(_fields(columns, labels))
     arrow_schema = to_arrow_schema(schema)
 
+    def to_arrow(sums: pd.DataFrame) -> pa.Table:
+        return pa.table(_arrays(sums, arrow_schema), schema=arrow_schema)
+
     def sum_device(rows: pa.Table) -> pa.Table:
-        return pa.table(_arrays(sum_rows(rows.to_pandas()), arrow_schema), schema=arrow_schema)
+        return to_arrow(sum_rows(_in_time_order(rows).to_pandas()))
 
-    def merge_group(parts: pa.Table) -> pa.Table:
-        table = to_samples(parts.to_pandas(), extra=columns, extra_text=_OUR_TEXT)
-        merged = _core.combine_energy(table, _energy.rollup_options(levels, price, carbon))
-        return pa.table(_arrays(to_frame(merged.table, columns), arrow_schema), schema=arrow_schema)
-
-    keys = [name for name in columns if _is_text(name) and name != "source"]
-    devices = frame.select(*inputs).groupBy(*_present(frame, _DEVICE))
-    return devices.applyInArrow(sum_device, schema).groupBy(*keys).applyInArrow(merge_group, schema)
+    parts = _by_board(frame).applyInArrow(sum_device, schema).toArrow().to_pandas()
+    merged = _core.combine_energy(to_samples(parts, columns, [*_OUR_TEXT, *labels]), whole.options)
+    return frame.sparkSession.createDataFrame(to_arrow(to_frame(merged.table, columns)), schema)

@@ -79,7 +79,7 @@ PlatformArguments::Loaded PlatformArguments::load(
 
 Samples PlatformArguments::read(const std::string& path,
                                 const std::vector<std::string>& extra_counters) const {
-  const auto reader = read_.open_inputs({path}, extra_counters);
+  const auto reader = read_.open_inputs({path}, read_.options(extra_counters));
   Samples samples = collect(*reader);
   print_notes(reader->notes());
   if (samples.empty()) {

@@ -183,20 +183,11 @@ ReadOptions ReadArguments::options(const std::vector<std::string>& extra_columns
   return read;
 }
 
-std::unique_ptr<SampleReader> ReadArguments::open(
-    const std::vector<std::string>& extra_columns) const {
-  return open_inputs(inputs_, extra_columns);
-}
-
-std::unique_ptr<InputReader> ReadArguments::open_inputs(
-    const std::vector<std::string>& inputs, const std::vector<std::string>& extra_columns) const {
-  const auto open_server = [this](const std::string& input, ReadContext& context) {
-    if (!is_http_url(input)) return std::unique_ptr<LogParser>();
-    PrometheusOptions prometheus = prometheus_;
-    if (!token_file_.empty()) prometheus.http.bearer_token = read_token(token_file_);
-    return open_prometheus(input, prometheus, context);
-  };
-  return std::make_unique<InputReader>(inputs, options(extra_columns), open_server);
+std::unique_ptr<InputReader> ReadArguments::open_inputs(const std::vector<std::string>& inputs,
+                                                        ReadOptions read) const {
+  PrometheusOptions prometheus = prometheus_;
+  if (!token_file_.empty()) prometheus.http.bearer_token = read_token(token_file_);
+  return std::make_unique<InputReader>(inputs, std::move(read), prometheus_opener(prometheus));
 }
 
 }  // namespace wattbridge::cli

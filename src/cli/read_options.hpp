@@ -23,11 +23,12 @@ class ReadArguments {
   /// What the flags say. Throws UsageError.
   ReadOptions options(const std::vector<std::string>& extra_columns = {}) const;
 
-  std::unique_ptr<SampleReader> open(const std::vector<std::string>& extra_columns = {}) const;
-  /// Opens other inputs with the same flags.
-  std::unique_ptr<InputReader> open_inputs(
-      const std::vector<std::string>& inputs,
-      const std::vector<std::string>& extra_columns = {}) const;
+  std::unique_ptr<InputReader> open(const std::vector<std::string>& extra_columns = {}) const {
+    return open_inputs(inputs_, options(extra_columns));
+  }
+  /// Opens any inputs, with the flags for servers.
+  std::unique_ptr<InputReader> open_inputs(const std::vector<std::string>& inputs,
+                                           ReadOptions read) const;
 
  private:
   std::vector<std::string> inputs_;

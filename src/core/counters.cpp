@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iterator>
 
 namespace wattbridge {
 namespace {
@@ -12,20 +11,13 @@ constexpr double quiet_activity = 0.005;
 
 }  // namespace
 
-std::span<const ColumnSpec> counter_specs() {
-  static const std::vector<ColumnSpec> specs = [] {
-    std::vector<ColumnSpec> counters;
-    std::ranges::copy_if(schema(), std::back_inserter(counters),
-                         [](const ColumnSpec& spec) { return spec.role == Role::counter; });
-    return counters;
-  }();
-  return specs;
+std::size_t counter_index(std::string_view name) {
+  const auto specs = counter_specs();
+  return std::ranges::find(specs, name, &ColumnSpec::name) - specs.begin();
 }
 
 double Counters::operator[](std::string_view name) const {
-  const auto specs = counter_specs();
-  const auto known = std::ranges::find(specs, name, &ColumnSpec::name);
-  if (known != specs.end()) return values[known - specs.begin()];
+  if (const std::size_t k = counter_index(name); k < counter_count) return values[k];
   const auto extra = std::ranges::find(extras, name, &std::pair<std::string, double>::first);
   return extra == extras.end() ? missing : extra->second;
 }
@@ -43,7 +35,7 @@ double Counters::activity() const {
   double on_chip = missing;
   double links = 0;
   for (std::size_t k = 0; k < specs.size(); ++k) {
-    if (!specs[k].is_activity()) continue;
+    if (is_missing(values[k]) || !specs[k].is_activity()) continue;
     double& busiest = specs[k].unit == Unit::bytes_per_second ? links : on_chip;
     busiest = std::fmax(busiest, values[k] / specs[k].full_scale);
   }

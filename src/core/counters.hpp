@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,13 +12,21 @@
 
 namespace wattbridge {
 
+inline constexpr std::size_t counter_count = 23;
+
 /// The schema's counters, in its order.
-std::span<const ColumnSpec> counter_specs();
+std::span<const ColumnSpec, counter_count> counter_specs();
+/// The place of a counter among them, or `counter_count`.
+std::size_t counter_index(std::string_view name);
 
 /// One row's counters.
 struct Counters {
   /// One for each of `counter_specs`.
-  std::vector<double> values = std::vector<double>(counter_specs().size(), missing);
+  std::array<double, counter_count> values = [] {
+    std::array<double, counter_count> blank{};
+    blank.fill(missing);
+    return blank;
+  }();
   /// Inputs of a model that the schema does not know.
   std::vector<std::pair<std::string, double>> extras{};
 

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "core/columns.hpp"
+#include "core/counters.hpp"
 
 namespace wattbridge {
 namespace {
@@ -79,6 +80,12 @@ constexpr auto table = std::to_array<ColumnSpec>({
 }  // namespace
 
 std::span<const ColumnSpec> schema() { return table; }
+
+std::span<const ColumnSpec, counter_count> counter_specs() {
+  static_assert(std::ranges::find(table, Role::counter, &ColumnSpec::role) + counter_count ==
+                table.end());
+  return std::span(table).last<counter_count>();
+}
 
 const ColumnSpec* find_column(std::string_view name) {
   const auto* found = std::ranges::find(table, name, &ColumnSpec::name);

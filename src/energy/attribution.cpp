@@ -15,27 +15,25 @@ double square(double value) { return value * value; }
 
 }  // namespace
 
-Split::Split(const Snapshot& snapshot, const Estimate& estimate, double total_w, bool spread_idle)
-    : slices_(estimate.claims.size()) {
+Split::Split(const Estimate& estimate, double total_w, bool spread_idle)
+    : slices_(estimate.tenants.size()) {
   double weights = 0;
   double allocated = 0;
-  for (const Claim& claim : estimate.claims) {
-    weights += claim.weight;
-    allocated += claim.size;
+  for (const TenantWeight& tenant : estimate.tenants) {
+    weights += tenant.weight;
+    allocated += tenant.size;
   }
   divide_idle_from_dynamic(estimate, total_w, weights > 0);
 
-  for (std::size_t k = 0; k < estimate.claims.size(); ++k) {
-    const Claim& claim = estimate.claims[k];
-    const Owner& owner = snapshot.tenants[k].owner;
-    const Parts parts{.idle = spread_idle ? claim.size : 0,
-                      .dynamic = weights > 0 ? claim.weight / weights : 0,
-                      .slice = claim.slice};
-    slices_[claim.slice].dynamic += parts.dynamic;
-    slices_[claim.slice].weight_sd = claim.weight_sd;
-    const bool vacant = spread_idle && claim.weight == 0;
+  for (const TenantWeight& tenant : estimate.tenants) {
+    const Parts parts{.idle = spread_idle ? tenant.size : 0,
+                      .dynamic = weights > 0 ? tenant.weight / weights : 0,
+                      .slice = tenant.slice};
+    slices_[tenant.slice].dynamic += parts.dynamic;
+    slices_[tenant.slice].weight_sd = tenant.weight_sd;
+    const bool vacant = spread_idle && tenant.weight == 0;
     const ShareKind nameless = vacant ? ShareKind::unallocated : ShareKind::unlabelled;
-    add(owner.is_labelled() ? ShareKind::tenant : nameless, owner, parts);
+    add(tenant.owner.is_labelled() ? ShareKind::tenant : nameless, tenant.owner, parts);
   }
   if (!spread_idle) add(ShareKind::idle, {}, {.idle = allocated});
   if (1 - allocated > least_capacity) add(ShareKind::unallocated, {}, {.idle = 1 - allocated});

@@ -26,6 +26,8 @@ struct Share {
   ShareKind kind = ShareKind::idle;
   Owner owner{};
   double watts = 0;
+
+  bool is_same(const Share& other) const { return kind == other.kind && owner == other.owner; }
 };
 
 /// A board's power, divided so that the shares sum to it.
@@ -35,7 +37,7 @@ struct Share {
 class Split {
  public:
   /// With `spread_idle` there is no idle share: each slice carries idle power by its size.
-  Split(const Snapshot& snapshot, const Estimate& estimate, double total_w, bool spread_idle);
+  Split(const Estimate& estimate, double total_w, bool spread_idle);
 
   std::span<const Share> shares() const { return shares_; }
 

@@ -32,13 +32,14 @@ std::vector<Slice> slices_of(const Snapshot& snapshot) {
   for (auto first = snapshot.tenants.begin(); first != snapshot.tenants.end();) {
     const Owner& owner = first->owner;
     const auto last = std::find_if(first, snapshot.tenants.end(), [&](const Tenant& tenant) {
-      return tenant.owner.slice != owner.slice;
+      return tenant.owner.slice() != owner.slice();
     });
-    if (owner.slice.empty()) {
+    if (owner.slice().empty()) {
       slices.push_back({{first, last}, {.compute = 1, .memory = 1}, &snapshot.counters});
     } else {
-      slices.push_back(
-          {{first, last}, slice_size(snapshot.board.gpu, owner.slice_profile), &first->counters});
+      slices.push_back({{first, last},
+                        slice_size(snapshot.board->gpu, owner[column::slice_profile]),
+                        &first->counters});
     }
     first = last;
   }
@@ -93,77 +94,61 @@ double modelled_weight_sd(const RowPrediction& board, const RowPrediction& rest,
 }
 
 /// Time-sharing tenants show the same counters, unless the exporter gives each its own gpu_util.
-void add_claims(std::vector<Claim>& claims, const Slice& slice, const Claim& whole) {
+void add_weights(std::vector<TenantWeight>& weights, const Slice& slice,
+                 const TenantWeight& whole) {
+  static const std::size_t gpu_util = counter_index("gpu_util");
   const auto count = static_cast<double>(slice.tenants.size());
   double utilisation = 0;
-  for (const Tenant& tenant : slice.tenants) utilisation += tenant.counters["gpu_util"];
+  for (const Tenant& tenant : slice.tenants) utilisation += tenant.counters.values[gpu_util];
   for (const Tenant& tenant : slice.tenants) {
-    Claim& claim = claims.emplace_back(whole);
-    claim.size /= count;
-    claim.weight *= utilisation > 0 ? tenant.counters["gpu_util"] / utilisation : 1 / count;
+    TenantWeight& part = weights.emplace_back(whole);
+    part.owner = tenant.owner;
+    part.size /= count;
+    part.weight *= utilisation > 0 ? tenant.counters.values[gpu_util] / utilisation : 1 / count;
   }
 }
 
 }  // namespace
 
-RowPrediction predict_row(const Model& model, const Counters& counters) {
-  const std::vector<ModelInput>& inputs = model.info().inputs;
-  std::vector<double> values(inputs.size());
-  std::vector<std::span<const double>> columns(inputs.size());
-  for (std::size_t k = 0; k < inputs.size(); ++k) {
-    values[k] = counters[inputs[k].name];
-    columns[k] = {&values[k], 1};
+void ask_for_shares(const Snapshot& snapshot, const Model& model, PredictionQueue& queue,
+                    ModelFigures& figures) {
+  queue.add(model, at_rest(snapshot.counters), figures.rest);
+  if (snapshot.tenants.front().owner.slice() == snapshot.tenants.back().owner.slice()) return;
+  const std::vector<Slice> slices = slices_of(snapshot);
+  figures.alone.resize(slices.size());
+  for (std::size_t k = 0; k < slices.size(); ++k) {
+    queue.add(model, alone(snapshot.counters, slices[k]), figures.alone[k]);
   }
-  RowPrediction row;
-  model.predict(columns, {.watts = {&row.watts, 1},
-                          .low_w = {&row.low_w, 1},
-                          .high_w = {&row.high_w, 1},
-                          .systematic_sd = {&row.systematic_sd, 1},
-                          .noise_sd = {&row.noise_sd, 1}});
-  return row;
 }
 
-Estimate estimate_board(const Snapshot& snapshot, const Model* model, const IdleTable& idle) {
-  Estimate estimate;
-  RowPrediction rest;
-  if (model != nullptr) {
-    estimate.board = predict_row(*model, snapshot.counters);
-    rest = predict_row(*model, at_rest(snapshot.counters));
-  }
+Estimate estimate_board(const Snapshot& snapshot, const ModelFigures& figures,
+                        const IdleTable& idle) {
+  Estimate estimate{.board = figures.board};
+  const RowPrediction& rest = figures.rest;
   estimate_idle(estimate, rest, snapshot.counters[column::sm_clock], idle);
 
   const std::vector<Slice> slices = slices_of(snapshot);
-  const bool by_model = slices.size() > 1 && estimate.board.watts > rest.watts &&
+  const bool by_model = !figures.alone.empty() && estimate.board.watts > rest.watts &&
                         std::ranges::none_of(slices, [](const Slice& slice) {
                           return is_missing(slice.counters->activity());
                         });
   for (std::size_t k = 0; k < slices.size(); ++k) {
     const Slice& slice = slices[k];
     const double activity = slice.counters->activity();
-    Claim claim{.slice = k, .size = slice.size.compute};
+    TenantWeight part{.slice = k, .size = slice.size.compute};
     if ((is_missing(activity) ? snapshot.counters : *slice.counters).is_quiet()) {
-      claim.weight = 0;
+      part.weight = 0;
     } else if (by_model) {
-      const RowPrediction solo = predict_row(*model, alone(snapshot.counters, slice));
-      claim.weight = std::fmax(solo.watts - rest.watts,
-                               least_dynamic_share * rest.watts * claim.size * activity);
-      claim.weight_sd = modelled_weight_sd(estimate.board, rest, *slice.counters);
+      part.weight = std::fmax(figures.alone[k].watts - rest.watts,
+                              least_dynamic_share * rest.watts * part.size * activity);
+      part.weight_sd = modelled_weight_sd(estimate.board, rest, *slice.counters);
     } else {
-      claim.weight = claim.size * (is_missing(activity) ? 1 : activity);
-      claim.weight_sd = is_missing(activity) ? size_weight_sd : activity_weight_sd;
+      part.weight = part.size * (is_missing(activity) ? 1 : activity);
+      part.weight_sd = is_missing(activity) ? size_weight_sd : activity_weight_sd;
     }
-    add_claims(estimate.claims, slice, claim);
+    add_weights(estimate.tenants, slice, part);
   }
   return estimate;
-}
-
-MeterReading meter_reading(const Snapshot& snapshot, const RowPrediction& prediction) {
-  return {.time_s = snapshot.time_s,
-          .energy_j = snapshot.energy_j,
-          .power_w = snapshot.power_w,
-          .model_w = prediction.watts,
-          .systematic_sd = prediction.systematic_sd,
-          .noise_sd = prediction.noise_sd};
 }
 
 }  // namespace wattbridge::energy

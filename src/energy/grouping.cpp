@@ -5,70 +5,66 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "energy/totals_table.hpp"
 #include "wattbridge/error.hpp"
 
 namespace wattbridge::energy {
 namespace {
 
-struct Level {
-  std::string_view name;
-  std::vector<std::string_view> columns;
-};
-
-const Level& find_level(std::string_view name) {
+std::vector<std::string_view> columns_of(std::string_view name) {
   using namespace column;
-  static const std::vector<Level> levels = {
-      {host, {host}},
-      {gpu, {gpu}},
-      {device, {host, gpu, device, device_uuid}},
-      {slice, {host, gpu, device, device_uuid, slice, slice_profile}},
-      {run, {run}},
-      {workload, {workload}},
-      {job, {job}},
-      {kube_namespace, {kube_namespace}},
-      {pod, {kube_namespace, pod}},
-      {container, {kube_namespace, pod, container}},
-  };
-  const auto found = std::ranges::find(levels, name, &Level::name);
-  if (found != levels.end()) return *found;
-  std::vector<std::string> names;
-  names.reserve(levels.size());
-  for (const Level& level : levels) names.emplace_back(level.name);
-  throw UsageError(fmt::format("energy cannot be summed by {}", in_quotes(name)),
-                   "Choose from " + join(names));
+  if (name == device) return {host, gpu, device, device_uuid};
+  if (name == slice) return {host, gpu, device, device_uuid, slice, slice_profile};
+  if (name == pod) return {kube_namespace, pod};
+  if (name == container) return {kube_namespace, pod, container};
+  const ColumnSpec* spec = find_column(name);
+  if (!name.empty() && !is_result_column(name) && (spec == nullptr || spec->role == Role::identity))
+    return {name};
+  throw UsageError(
+      fmt::format("energy cannot be summed by {}", in_quotes(name)),
+      "Choose from host, gpu, device, slice, run, workload, job, namespace, pod and container, or "
+      "name a label or a column of text");
 }
 
-template <class Record, std::size_t size>
-const std::string* find_text(const std::array<TextField<Record>, size>& fields,
-                             const Record& record, std::string_view name) {
-  const auto found = std::ranges::find(fields, name, &TextField<Record>::column);
-  return found == fields.end() ? nullptr : &(record.*found->member);
+const BoardField* board_field(std::string_view name) {
+  const auto* found = std::ranges::find(board_fields, name, &BoardField::column);
+  return found == std::end(board_fields) ? nullptr : found;
 }
 
 }  // namespace
 
 Grouping::Grouping(std::span<const std::string> levels) {
   for (const std::string& level : levels) {
-    for (const std::string_view name : find_level(level).columns) {
-      if (std::ranges::find(columns_, name) == columns_.end()) columns_.emplace_back(name);
-      splits_boards_ |= std::ranges::count(owner_fields, name, &TextField<Owner>::column) > 0;
+    for (const std::string_view name : columns_of(level)) {
+      if (!has_column(columns_, name)) columns_.emplace_back(name);
+      names_boards_ |= board_field(name) != nullptr;
+      splits_boards_ |= board_field(name) == nullptr && name != column::run;
     }
   }
   if (splits_boards_) columns_.emplace_back(share_column);
 }
 
-GroupKey Grouping::key(const Snapshot& snapshot, const Share& share) const {
+std::vector<std::string> Grouping::extra_labels() const {
+  std::vector<std::string> names = columns_;
+  std::erase_if(names, [](const auto& name) { return name == share_column || find_column(name); });
+  return names;
+}
+
+GroupKey Grouping::with_board(GroupKey key, const BoardName& board) const {
+  for (std::size_t k = 0; k < key.size(); ++k) {
+    if (const BoardField* field = board_field(columns_[k])) key[k] = board.*field->member;
+  }
+  return key;
+}
+
+GroupKey Grouping::key(std::string_view run, const Share& share) const {
   GroupKey key;
-  key.reserve(columns_.size());
   bool named = false;
   for (const std::string& name : columns_) {
-    if (const std::string* place = find_text(board_fields, snapshot.board, name)) {
-      key.push_back(*place);
-    } else if (const std::string* owner = find_text(owner_fields, share.owner, name)) {
-      key.push_back(*owner);
-      named |= !owner->empty() || name == column::slice;
-    } else if (name == column::run) {
-      key.push_back(snapshot.run);
+    if (name == column::run) {
+      key.emplace_back(run);
+    } else if (name != share_column) {
+      named |= !key.emplace_back(share.owner[name]).empty() || name == column::slice;
     } else {
       // A pod that is in no job is unlabelled in a sum by job.
       const bool anonymous = share.kind == ShareKind::tenant && !named;

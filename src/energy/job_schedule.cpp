@@ -32,12 +32,12 @@ std::vector<std::string> JobSchedule::jobs_at(const Snapshot& snapshot) {
     throw Error("the samples have no dates, so they cannot be matched with the sacct file",
                 "Use a log with timestamps");
   }
-  if (snapshot.board.host.empty() && hosts_.size() > 1) {
+  if (snapshot.board->host.empty() && hosts_.size() > 1) {
     throw Error("the samples name no host, but the sacct file has several",
                 "Add a host column, or make the file for one node with sacct --nodelist");
   }
   const auto host =
-      snapshot.board.host.empty() ? hosts_.begin() : hosts_.find(short_name(snapshot.board.host));
+      snapshot.board->host.empty() ? hosts_.begin() : hosts_.find(short_name(snapshot.board->host));
   if (host == hosts_.end()) return {};
 
   // A sample stands for the time before it, so a job has the one at its end but not at its start.
@@ -47,7 +47,7 @@ std::vector<std::string> JobSchedule::jobs_at(const Snapshot& snapshot) {
   for (; entry != entries.end() && jobs_[entry->job].start_s < snapshot.time_s; ++entry) {
     const Job& job = jobs_[entry->job];
     const bool on_device =
-        job.devices.empty() || std::ranges::count(job.devices, snapshot.board.device) > 0;
+        job.devices.empty() || std::ranges::count(job.devices, snapshot.board->device) > 0;
     if (job.end_s < snapshot.time_s || !on_device) continue;
     matched_[entry->job] = true;
     ids.push_back(job.id);
@@ -60,11 +60,12 @@ void JobSchedule::label(Snapshot& snapshot) {
   if (ids.empty()) return;
   std::vector<Tenant> tenants;
   for (Tenant& tenant : snapshot.tenants) {
-    if (!tenant.owner.job.empty()) {
+    if (!tenant.owner[column::job].empty()) {
       tenants.push_back(std::move(tenant));
       continue;
     }
-    for (const std::string& id : ids) tenants.emplace_back(tenant).owner.job = id;
+    for (const std::string& id : ids)
+      tenants.push_back({tenant.owner.with(column::job, id), tenant.counters});
   }
   snapshot.tenants = std::move(tenants);
 }
@@ -76,7 +77,7 @@ std::vector<std::string> JobSchedule::warnings() const {
   if (unmatched == 0) return {};
   return {fmt::format("no sample falls within {} of the {} in the sacct file{}", unmatched,
                       count_of(jobs_.size(), "job"),
-                      unmatched < jobs_.size() ? "" : "; check the host names and --utc-offset")};
+                      unmatched < jobs_.size() ? "" : "; check the host names and --time-zone")};
 }
 
 }  // namespace wattbridge::energy

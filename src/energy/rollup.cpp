@@ -1,184 +1,171 @@
 #include "energy/rollup.hpp"
 
 #include <algorithm>
-#include <utility>
+#include <cmath>
 
 #include <fmt/core.h>
 
 #include "core/text.hpp"
-#include "core/timestamp.hpp"
-#include "numeric/statistics.hpp"
-#include "wattbridge/error.hpp"
 
 namespace wattbridge::energy {
-namespace {
-
-constexpr std::size_t steps_remembered = 9;
-constexpr double usual_steps_in_a_gap = 5;
-// A fast logger stalls for a moment now and then, which is no outage.
-constexpr double shortest_gap_s = 2;
-
-std::string time_text(const Snapshot& snapshot) {
-  return snapshot.dated ? format_timestamp(snapshot.time_s)
-                        : fmt::format("{:g} s", snapshot.time_s);
-}
-
-void remember(std::deque<double>& steps, double step_s) {
-  if (step_s > 0) steps.push_back(step_s);
-  if (steps.size() > steps_remembered) steps.pop_front();
-}
-
-bool is_time_shared(const Snapshot& snapshot) {
-  const auto slice_of = [](const Tenant& tenant) -> const auto& { return tenant.owner.slice; };
-  return std::ranges::adjacent_find(snapshot.tenants, {}, slice_of) != snapshot.tenants.end();
-}
-
-}  // namespace
 
 Rollup::Rollup(Grouping grouping, RollupOptions options)
-    : grouping_(std::move(grouping)), options_(std::move(options)) {}
+    : grouping_(std::move(grouping)), options_(options) {}
 
-void Rollup::add(Snapshot snapshot) {
-  if (is_missing(snapshot.time_s)) {
-    ++faults_.untimed;
-    return;
-  }
-  Timeline& timeline = timelines_[snapshot.board.key()];
-  if (timeline.last) {
-    advance(timeline, std::move(snapshot));
-    return;
-  }
-  timeline.opening.push_back(std::move(snapshot));
-  if (timeline.opening.size() > steps_remembered) open(timeline);
-}
+void Rollup::add(const Samples& batch) { add(sequencer_.add(batch)); }
 
-void Rollup::open(Timeline& timeline) {
-  std::vector<Snapshot> opening = std::exchange(timeline.opening, {});
-  for (std::size_t k = 1; k < opening.size(); ++k) {
-    remember(timeline.recent_steps, opening[k].time_s - opening[k - 1].time_s);
-  }
-  for (Snapshot& snapshot : opening) advance(timeline, std::move(snapshot));
-}
-
-double Rollup::max_step_s(const Timeline& timeline) const {
-  if (options_.max_gap_s) return *options_.max_gap_s;
-  const std::vector<double> steps(timeline.recent_steps.begin(), timeline.recent_steps.end());
-  return std::fmax(usual_steps_in_a_gap * quantile(steps, 0.5), shortest_gap_s);
-}
-
-void Rollup::advance(Timeline& timeline, Snapshot snapshot) {
-  const double max_step = max_step_s(timeline);
-  if (timeline.last) {
-    const double step_s = snapshot.time_s - timeline.last->time_s;
-    const bool new_run = snapshot.run != timeline.last->run;
-    if (step_s > 0 && (step_s <= max_step || !new_run)) {
-      remember(timeline.recent_steps, step_s);
-    } else if (new_run) {
-      close(timeline);
-    } else if (-step_s <= max_step) {
-      ++faults_.late;
-      return;
-    } else {
-      throw Error(
-          fmt::format("time runs backwards for {}, from {} to {}", snapshot.board.description(),
-                      time_text(*timeline.last), time_text(snapshot)),
-          "Sort the rows by time, or tell separate logs apart with a run or host column");
+void Rollup::add(std::vector<Moment> moments) {
+  std::vector<ModelFigures> figures(moments.size());
+  for (std::size_t k = 0; k < moments.size(); ++k) {
+    while (accounts_.size() <= moments[k].timeline) {
+      accounts_.push_back(
+          {Ledger({.splits = grouping_.splits_boards(), .spread_idle = options_.spread_idle})});
     }
+    Ledger& ledger = accounts_[moments[k].timeline].ledger;
+    Snapshot& snapshot = moments[k].snapshot;
+    if (options_.jobs != nullptr) options_.jobs->label(snapshot);
+    const Model* model = nullptr;
+    if (ModelSelector* models = options_.models) {
+      const std::string& gpu = snapshot.board->gpu;
+      model =
+          ledger.needs_model(snapshot) ? models->find(gpu, snapshot.counters) : models->given(gpu);
+    }
+    ledger.ask(snapshot, model, queue_, figures[k]);
   }
-  timeline.idle.observe(snapshot);
-
-  const bool measured = !is_missing(snapshot.power_w) && (is_missing(timeline.meter.last.time_s) ||
-                                                          !is_missing(timeline.meter.last.power_w));
-  const Model* model = measured ? nullptr : model_for(snapshot);
-  const RowPrediction prediction =
-      model == nullptr ? RowPrediction{} : predict_row(*model, snapshot.counters);
-  book(timeline, timeline.meter.advance(meter_reading(snapshot, prediction), max_step), snapshot);
-  timeline.last = std::move(snapshot);
+  queue_.run();
+  for (std::size_t k = 0; k < moments.size(); ++k) {
+    advance(accounts_[moments[k].timeline], moments[k], figures[k]);
+  }
 }
 
-void Rollup::close(Timeline& timeline) {
-  if (timeline.last) book(timeline, timeline.meter.finish(), *timeline.last);
+void Rollup::advance(Account& account, const Moment& moment, const ModelFigures& figures) {
+  const Snapshot& snapshot = moment.snapshot;
+  const double max_step_s = options_.max_gap_s.value_or(longest_step_s(moment.usual_step_s));
+  Ledger& ledger = account.ledger;
+  const double step_s = snapshot.time_s - ledger.meter().last().time_s;
+  if (moment.restarts || (snapshot.run != account.run && step_s > max_step_s)) {
+    ledger.close(sink_of(account));
+  } else if (moment.clock_was_set) {
+    ledger.meter().set_clock(snapshot.time_s - std::fmin(moment.usual_step_s, max_step_s));
+  }
+  account.run = snapshot.run;
+  account.dated = snapshot.dated;
+  ledger.add(snapshot, figures, max_step_s, sink_of(account));
 }
 
-const Model* Rollup::model_for(const Snapshot& snapshot) const {
-  return options_.find_model ? options_.find_model(snapshot) : nullptr;
+Ledger::Sink Rollup::sink_of(Account& account) {
+  return [this, &account](AttributedStep& step) { book(account, step); };
 }
 
-void Rollup::book(const Timeline& timeline, const MeterStep& step, const Snapshot& snapshot) {
-  if (step.tally.seconds + step.tally.gap_s == 0) return;
-  record_faults(step, snapshot);
+void Rollup::book(Account& account, AttributedStep& step) {
+  const double inside_s =
+      std::min(step.end_s, options_.until_s) - std::max(step.start_s, options_.since_s);
+  if (inside_s <= 0) return;
+  step.energy = step.energy.part(inside_s / (step.end_s - step.start_s));
+  record_incident(step, account.dated);
   if (!grouping_.splits_boards()) {
-    totals_[grouping_.key(snapshot)] += step.tally;
+    route(account.routes, step, std::array{Share{}});
+    *account.routes.members.begin()->first += step.energy;
     return;
   }
-  if (is_time_shared(snapshot)) faults_.time_shared.insert(snapshot.board.key());
-  const Booking booking(
-      step, snapshot, owners_of(*timeline.last),
-      {.model = model_for(snapshot), .idle = &timeline.idle, .spread_idle = options_.spread_idle});
-  std::map<GroupKey, std::vector<std::size_t>> groups;
-  for (std::size_t k = 0; k < booking.shares().size(); ++k) {
-    groups[grouping_.key(snapshot, booking.shares()[k])].push_back(k);
-  }
-  for (const auto& [key, members] : groups) totals_[key] += booking.tally(members);
-}
-
-void Rollup::record_faults(const MeterStep& step, const Snapshot& snapshot) {
-  if (step.counter_reset) ++faults_.resets;
-  if (step.bridged) ++faults_.bridged;
-  if (step.tally.gap_s == 0) return;
-  ++faults_.gaps;
-  faults_.gap_s += step.tally.gap_s;
-  if (step.tally.gap_s > faults_.longest_gap_s) {
-    faults_.longest_gap_s = step.tally.gap_s;
-    faults_.longest_gap =
-        fmt::format("on {}, up to {}", snapshot.board.description(), time_text(snapshot));
+  const Split split = step.split(options_.spread_idle);
+  route(account.routes, step, split.shares());
+  for (const auto& [total, members] : account.routes.members) {
+    *total += step.energy_of(split, members);
   }
 }
 
-const Totals& Rollup::finish() {
-  for (auto& [key, timeline] : timelines_) {
-    open(timeline);
-    close(timeline);
+void Rollup::route(Routes& routes, const AttributedStep& step, std::span<const Share> shares) {
+  if (routes.board == step.board && routes.run == step.run &&
+      std::ranges::equal(routes.shares, shares, &Share::is_same)) {
+    return;
   }
-  if (timelines_.empty() && faults_.untimed > 0) {
+  routes = {step.board, step.run, {shares.begin(), shares.end()}};
+  const std::uint32_t board = grouping_.names_boards() ? step.board->number : 0;
+  names_.try_emplace(board, step.board);
+  for (std::size_t k = 0; k < shares.size(); ++k) {
+    routes.members[&totals_[{board, grouping_.key(step.run, shares[k])}]].push_back(k);
+  }
+  const auto& tenants = step.estimate.tenants;
+  if (std::ranges::adjacent_find(tenants, {}, &TenantWeight::slice) != tenants.end()) {
+    time_shared_.insert(step.board->id);
+  }
+}
+
+void Rollup::record_incident(const AttributedStep& step, bool dated) {
+  if (step.incident != Incident::none) {
+    Count& count = incidents_[step.incident];
+    ++count.steps;
+    count.seconds += step.energy.seconds + step.energy.gap_s;
+  }
+  if (step.energy.gap_s == 0) return;
+  ++gaps_.steps;
+  gaps_.seconds += step.energy.gap_s;
+  if (step.energy.gap_s > longest_gap_s_) {
+    longest_gap_s_ = step.energy.gap_s;
+    longest_gap_ =
+        fmt::format("on {}, up to {}", step.board->description(), time_text(step.end_s, dated));
+  }
+}
+
+Totals Rollup::finish() {
+  add(sequencer_.finish());
+  for (Account& account : accounts_) account.ledger.close(sink_of(account));
+  if (accounts_.empty() && sequencer_.untimed_rows() > 0) {
     throw Error("the samples have no time, so their energy is unknown",
                 "Pass --interval with the time between samples, such as --interval 1s");
   }
-  return totals_;
+  Totals totals;
+  for (const auto& [key, energy] : totals_) {
+    totals[grouping_.with_board(key.second, *names_[key.first])] += energy;
+  }
+  return totals;
 }
 
 std::vector<std::string> Rollup::notes() const {
   std::vector<std::string> notes;
-  if (faults_.resets > 0) {
-    notes.push_back(fmt::format("the energy counter was reset or leapt in {}, which did not use it",
-                                count_of(faults_.resets, "step")));
+  for (const auto& [incident, count] : incidents_) {
+    if (incident == Incident::reset) {
+      notes.push_back(
+          fmt::format("the energy counter was reset or leapt in {}, which did not use it",
+                      count_of(count.steps, "step")));
+    } else if (incident == Incident::bridged) {
+      notes.push_back(fmt::format("the energy counter covers {} with no samples",
+                                  count_of(count.steps, "period")));
+    }
   }
-  if (faults_.bridged > 0) {
-    notes.push_back(fmt::format("the energy counter covers {} with no samples",
-                                count_of(faults_.bridged, "period")));
+  if (const std::size_t repeats = sequencer_.repeated_rows(); repeats > 0) {
+    notes.push_back(
+        fmt::format("rows that repeat a device and a time, and count once: {}", repeats));
   }
   return notes;
 }
 
 std::vector<std::string> Rollup::warnings() const {
   std::vector<std::string> warnings;
-  if (faults_.gaps > 0) {
+  if (gaps_.steps > 0) {
     warnings.push_back(fmt::format("the totals leave out {:g} s in {}; the longest is {:g} s, {}",
-                                   faults_.gap_s, count_of(faults_.gaps, "gap"),
-                                   faults_.longest_gap_s, faults_.longest_gap));
+                                   gaps_.seconds, count_of(gaps_.steps, "gap"), longest_gap_s_,
+                                   longest_gap_));
   }
-  if (faults_.untimed > 0) {
-    warnings.push_back("left out for having no time: " + count_of(faults_.untimed, "sample"));
+  const auto tell = [&](Incident incident, std::string_view before, std::string_view after) {
+    if (!incidents_.contains(incident)) return;
+    warnings.push_back(
+        fmt::format("{} for {:g} s{}", before, incidents_.at(incident).seconds, after));
+  };
+  tell(Incident::frozen, "the samples were frozen", ", in which they only repeated an earlier one");
+  tell(Incident::stalled, "the energy counter stood still", ", so the power readings were used");
+  tell(Incident::disagreed, "the energy counter disagreed with the power readings",
+       ", so the readings were used. If it is not in joules, pass --unit energy_j=UNIT");
+  if (sequencer_.untimed_rows() > 0) {
+    warnings.push_back("left out for having no time: " +
+                       count_of(sequencer_.untimed_rows(), "sample"));
   }
-  if (faults_.late > 0) {
-    warnings.push_back("left out for being older than the one before: " +
-                       count_of(faults_.late, "sample"));
-  }
-  if (!faults_.time_shared.empty()) {
+  if (!time_shared_.empty()) {
     warnings.push_back(fmt::format(
         "tenants took turns on {}, and the counters cannot tell them apart: they share by their "
         "own gpu_util where it is given, and otherwise equally",
-        count_of(faults_.time_shared.size(), "device")));
+        count_of(time_shared_.size(), "device")));
   }
   return warnings;
 }

@@ -1,75 +1,85 @@
 #pragma once
 
 #include <deque>
-#include <functional>
+#include <limits>
 #include <map>
 #include <optional>
 #include <set>
-#include <string>
-#include <vector>
 
-#include "energy/booking.hpp"
 #include "energy/grouping.hpp"
+#include "energy/job_schedule.hpp"
+#include "energy/ledger.hpp"
+#include "energy/sequencer.hpp"
+#include "predict/model_selector.hpp"
 
 namespace wattbridge::energy {
 
-using Totals = std::map<GroupKey, Tally>;
+using Totals = std::map<GroupKey, Energy>;
 
 struct RollupOptions {
-  /// The model for a snapshot's board, or null. It is asked only when one is needed.
-  std::function<const Model*(const Snapshot&)> find_model{};
+  ModelSelector* models = nullptr;
+  JobSchedule* jobs = nullptr;
   bool spread_idle = false;
   /// A longer step between two samples is a gap. By default, five times the board's usual step.
   std::optional<double> max_gap_s{};
+  /// Only energy from `since_s` up to `until_s` counts, and a step across either is divided.
+  double since_s = -std::numeric_limits<double>::infinity();
+  double until_s = std::numeric_limits<double>::infinity();
 };
 
-/// Sums the energy of a stream of snapshots, in memory that grows with the groups alone.
+/// Sums the energy of a stream of clean rows, in memory that grows with boards and groups alone.
 class Rollup {
  public:
   Rollup(Grouping grouping, RollupOptions options);
 
-  /// Each board's snapshots come in time order within a run. Throws if they do not.
-  void add(Snapshot snapshot);
-  const Totals& finish();
+  /// Throws OutOfOrder.
+  void add(const Samples& batch);
+  Totals finish();
 
   /// What was assumed, and reasons to trust the totals less.
   std::vector<std::string> notes() const;
   std::vector<std::string> warnings() const;
 
  private:
-  struct Timeline {
-    /// The first few snapshots wait here, until the usual step is known.
-    std::vector<Snapshot> opening;
-    std::deque<double> recent_steps;
-    std::optional<Snapshot> last;
-    Meter meter;
-    IdleTable idle;
+  /// Where the shares of a board go, for as long as they stay the same.
+  struct Routes {
+    BoardRegistry::Name board{};
+    std::string_view run{};
+    std::vector<Share> shares{};
+    std::map<Energy*, std::vector<std::size_t>> members{};
+  };
+  struct Account {
+    Ledger ledger;
+    Routes routes{};
+    std::string_view run{};
+    bool dated = false;
   };
 
-  void open(Timeline& timeline);
-  void advance(Timeline& timeline, Snapshot snapshot);
-  void close(Timeline& timeline);
-  void book(const Timeline& timeline, const MeterStep& step, const Snapshot& snapshot);
-  void record_faults(const MeterStep& step, const Snapshot& snapshot);
-  double max_step_s(const Timeline& timeline) const;
-  const Model* model_for(const Snapshot& snapshot) const;
+  void add(std::vector<Moment> moments);
+  void advance(Account& account, const Moment& moment, const ModelFigures& figures);
+  Ledger::Sink sink_of(Account& account);
+  void book(Account& account, AttributedStep& step);
+  void route(Routes& routes, const AttributedStep& step, std::span<const Share> shares);
+  void record_incident(const AttributedStep& step, bool dated);
 
   Grouping grouping_;
   RollupOptions options_;
-  std::map<std::string, Timeline> timelines_;
-  Totals totals_;
+  Sequencer sequencer_;
+  PredictionQueue queue_;
+  std::deque<Account> accounts_;  ///< By timeline.
+  /// By board too where the grouping names it, since its name may be completed later.
+  std::map<std::pair<std::uint32_t, GroupKey>, Energy> totals_;
+  std::map<std::uint32_t, BoardRegistry::Name> names_;
 
-  struct Faults {
-    std::size_t untimed = 0;
-    std::size_t late = 0;
-    std::size_t resets = 0;
-    std::size_t bridged = 0;
-    std::size_t gaps = 0;
-    double gap_s = 0;
-    double longest_gap_s = 0;
-    std::string longest_gap;
-    std::set<std::string> time_shared;
-  } faults_;
+  struct Count {
+    std::size_t steps = 0;
+    double seconds = 0;
+  };
+  std::map<Incident, Count> incidents_;
+  Count gaps_;
+  double longest_gap_s_ = 0;
+  std::string longest_gap_;
+  std::set<std::uint32_t> time_shared_;
 };
 
 }  // namespace wattbridge::energy

@@ -1,157 +1,146 @@
 #include "energy/snapshot.hpp"
 
 #include <algorithm>
-#include <utility>
-
-#include "core/text.hpp"
+#include <functional>
+#include <optional>
 
 namespace wattbridge::energy {
 namespace {
-
-double cell(std::span<const double> values, std::size_t row) {
-  return values.empty() ? missing : values[row];
-}
 
 void fill_if_missing(double& value, double other) {
   if (is_missing(value)) value = other;
 }
 
-/// A batch's columns, looked up once.
-class RowReader {
- public:
-  explicit RowReader(const Samples& batch)
-      : run_(batch.text(column::run)),
-        timestamp_(batch.numbers(column::timestamp)),
-        elapsed_(batch.numbers(column::elapsed)),
-        power_(batch.numbers(column::power)),
-        energy_(batch.numbers(column::energy)) {
-    for (const auto& field : board_fields) board_.push_back(batch.text(field.column));
-    for (const auto& field : owner_fields) owner_.push_back(batch.text(field.column));
-    for (const ColumnSpec& spec : counter_specs()) counters_.push_back(batch.numbers(spec.name));
-    for (const std::string& name : batch.column_names()) {
-      if (find_column(name) == nullptr) extras_.emplace_back(name, batch.numbers(name));
+bool is_slice(const Tenant& tenant) { return !tenant.owner.slice().empty(); }
+
+/// The owner of each row, made once for each distinct set of labels.
+std::vector<Owner> owners_in(const Samples& batch) {
+  const std::vector<std::string> all = batch.column_names();
+  std::vector<std::string_view> names(all.begin(), all.end());
+  std::erase_if(names, [&](std::string_view name) {
+    return batch.text(name) == nullptr || name == column::run ||
+           std::ranges::count(board_fields, name, &BoardField::column) > 0;
+  });
+  const RowKeys keys(batch, names);
+  std::vector<std::optional<Owner>> distinct(keys.count);
+  std::vector<Owner> owners(batch.size());
+  for (std::size_t row = 0; row < batch.size(); ++row) {
+    std::optional<Owner>& owner = distinct[keys.of_row[row]];
+    if (!owner) {
+      Owner::Labels labels;
+      for (const std::string_view name : names) labels.emplace(name, batch.text_at(name, row));
+      owner.emplace(std::move(labels));
     }
+    owners[row] = *owner;
   }
-
-  /// The row as a snapshot of its own, with one tenant.
-  Snapshot read(std::size_t row) const {
-    Snapshot snapshot{.board = texts(board_fields, board_, row),
-                      .time_s = cell(timestamp_, row),
-                      .power_w = cell(power_, row),
-                      .energy_j = cell(energy_, row)};
-    if (run_ != nullptr) snapshot.run = (*run_)[row];
-    snapshot.dated = !is_missing(snapshot.time_s);
-    fill_if_missing(snapshot.time_s, cell(elapsed_, row));
-    const Tenant& tenant =
-        snapshot.tenants.emplace_back(Tenant{texts(owner_fields, owner_, row), counters(row)});
-    if (tenant.owner.slice.empty()) snapshot.counters = tenant.counters;
-    return snapshot;
-  }
-
- private:
-  template <class Record, std::size_t size>
-  static Record texts(const std::array<TextField<Record>, size>& fields,
-                      const std::vector<const TextColumn*>& columns, std::size_t row) {
-    Record record;
-    for (std::size_t k = 0; k < size; ++k) {
-      if (columns[k] != nullptr) record.*fields[k].member = (*columns[k])[row];
-    }
-    return record;
-  }
-
-  Counters counters(std::size_t row) const {
-    Counters read;
-    for (std::size_t k = 0; k < counters_.size(); ++k) read.values[k] = cell(counters_[k], row);
-    for (const auto& [name, values] : extras_) read.extras.emplace_back(name, cell(values, row));
-    return read;
-  }
-
-  const TextColumn* run_;
-  std::span<const double> timestamp_;
-  std::span<const double> elapsed_;
-  std::span<const double> power_;
-  std::span<const double> energy_;
-  std::vector<const TextColumn*> board_;
-  std::vector<const TextColumn*> owner_;
-  std::vector<std::span<const double>> counters_;
-  std::vector<std::pair<std::string, std::span<const double>>> extras_;
-};
-
-bool same_instant(const Snapshot& a, const Snapshot& b) {
-  return a.run == b.run && (a.time_s == b.time_s || (is_missing(a.time_s) && is_missing(b.time_s)));
+  return owners;
 }
 
-/// A row for the whole is no tenant when there are rows for its parts.
-void drop_summary_rows(std::vector<Tenant>& tenants) {
-  if (tenants.size() == 1) return;
-  const auto is_slice = [](const Tenant& tenant) { return !tenant.owner.slice.empty(); };
-  if (std::ranges::any_of(tenants, is_slice)) std::erase_if(tenants, std::not_fn(is_slice));
-
-  std::vector<std::string> labelled_slices;
-  for (const Tenant& tenant : tenants) {
-    if (tenant.owner.is_labelled()) labelled_slices.push_back(tenant.owner.slice);
-  }
-  std::erase_if(tenants, [&](const Tenant& tenant) {
-    return !tenant.owner.is_labelled() &&
-           std::ranges::find(labelled_slices, tenant.owner.slice) != labelled_slices.end();
+void read_numbers(const Samples& batch, std::span<Snapshot> rows) {
+  const auto copy = [&](std::string_view name, const auto& store) {
+    const auto values = batch.numbers(name);
+    for (std::size_t row = 0; row < values.size(); ++row) store(rows[row], values[row]);
+  };
+  copy(column::elapsed, [](Snapshot& row, double value) { row.time_s = value; });
+  copy(column::timestamp, [](Snapshot& row, double value) {
+    row.dated = !is_missing(value);
+    if (row.dated) row.time_s = value;
   });
+  copy(column::power, [](Snapshot& row, double value) { row.power_w = value; });
+  copy(column::energy, [](Snapshot& row, double value) { row.energy_j = value; });
+  copy(column::power_limit, [](Snapshot& row, double value) { row.limit_w = value; });
+  for (const std::string& name : batch.column_names()) {
+    if (const std::size_t k = counter_index(name); k < counter_count) {
+      copy(name, [&](Snapshot& row, double value) { row.counters.values[k] = value; });
+    } else if (find_column(name) == nullptr) {
+      copy(name,
+           [&](Snapshot& row, double value) { row.counters.extras.emplace_back(name, value); });
+    }
+  }
 }
 
 }  // namespace
 
-std::string BoardId::key() const { return uuid.empty() ? host + "/" + device : uuid; }
-
-std::string BoardId::description() const {
-  if (device.empty()) return uuid.empty() ? "the device" : "device " + in_quotes(uuid);
-  return "device " + in_quotes(device) + (host.empty() ? "" : " of " + in_quotes(host));
+Owner::Owner(Labels labels) {
+  std::erase_if(labels, [](const auto& label) { return label.second.empty(); });
+  if (labels.empty()) return;
+  const auto slice = labels.find(column::slice);
+  Shared shared{.slice = slice == labels.end() ? "" : slice->second,
+                .is_labelled = labels.size() >
+                               labels.count(column::slice) + labels.count(column::slice_profile)};
+  shared.labels = std::move(labels);
+  shared_ = std::make_shared<Shared>(std::move(shared));
 }
 
-bool Owner::is_labelled() const {
-  return !(workload.empty() && job.empty() && kube_namespace.empty() && pod.empty() &&
-           container.empty());
+const Owner::Labels& Owner::labels() const {
+  static const Labels none;
+  return shared_ ? shared_->labels : none;
 }
 
-void SnapshotAssembler::add(const Samples& batch) {
-  const RowReader reader(batch);
-  for (std::size_t index = 0; index < batch.size(); ++index) {
-    Snapshot row = reader.read(index);
-    const auto open = open_.find(row.board.key());
-    if (open == open_.end()) {
-      std::string key = row.board.key();
-      open_.emplace(std::move(key), std::move(row));
-    } else if (same_instant(open->second, row)) {
-      merge(open->second, std::move(row));
-    } else {
-      emit(std::exchange(open->second, std::move(row)));
-    }
-  }
+std::string_view Owner::operator[](std::string_view name) const {
+  const auto found = labels().find(name);
+  return found == labels().end() ? std::string_view() : found->second;
 }
 
-void SnapshotAssembler::merge(Snapshot& open, Snapshot row) {
+Owner Owner::with(std::string_view name, std::string value) const {
+  Labels changed = labels();
+  changed.insert_or_assign(std::string(name), std::move(value));
+  return Owner(std::move(changed));
+}
+
+bool Owner::operator==(const Owner& other) const {
+  return shared_ == other.shared_ || labels() == other.labels();
+}
+
+bool Owner::operator<(const Owner& other) const {
+  return slice() != other.slice() ? slice() < other.slice() : labels() < other.labels();
+}
+
+bool Snapshot::merge(Snapshot row) {
   Tenant& tenant = row.tenants.front();
-  if (std::ranges::find(open.tenants, tenant.owner, &Tenant::owner) != open.tenants.end()) {
-    ++repeated_rows_;
-    return;
-  }
   // Rows repeat what belongs to the board, so it is taken once and never summed.
-  fill_if_missing(open.power_w, row.power_w);
-  fill_if_missing(open.energy_j, row.energy_j);
-  const bool describes_board = tenant.owner.slice.empty() && !tenant.owner.is_labelled();
-  if (describes_board) std::swap(open.counters, row.counters);
-  for (std::size_t k = 0; k < open.counters.values.size(); ++k) {
-    fill_if_missing(open.counters.values[k], row.counters.values[k]);
+  fill_if_missing(power_w, row.power_w);
+  fill_if_missing(energy_j, row.energy_j);
+  fill_if_missing(limit_w, row.limit_w);
+  if (std::ranges::count(tenants, tenant.owner, &Tenant::owner) > 0) return false;
+  if (tenant.owner == Owner()) std::swap(counters, row.counters);
+  for (std::size_t k = 0; k < counter_count; ++k) {
+    fill_if_missing(counters.values[k], row.counters.values[k]);
   }
-  open.tenants.push_back(std::move(tenant));
+  tenants.push_back(std::move(tenant));
+  return true;
 }
 
-void SnapshotAssembler::emit(Snapshot snapshot) const {
-  drop_summary_rows(snapshot.tenants);
-  std::ranges::sort(snapshot.tenants, {}, &Tenant::owner);
-  sink_(std::move(snapshot));
+void Snapshot::complete() {
+  if (tenants.size() == 1) return;
+  // A row for the whole is no tenant when there are rows for its parts.
+  if (std::ranges::any_of(tenants, is_slice)) std::erase_if(tenants, std::not_fn(is_slice));
+  std::set<std::string, std::less<>> labelled_slices;
+  for (const Tenant& tenant : tenants) {
+    if (tenant.owner.is_labelled()) labelled_slices.emplace(tenant.owner.slice());
+  }
+  std::erase_if(tenants, [&](const Tenant& tenant) {
+    return !tenant.owner.is_labelled() && labelled_slices.contains(tenant.owner.slice());
+  });
+  std::ranges::sort(tenants, std::less(), &Tenant::owner);
 }
 
-void SnapshotAssembler::finish() {
-  while (!open_.empty()) emit(std::move(open_.extract(open_.begin()).mapped()));
+std::vector<Snapshot> RowReader::read(const Samples& batch) {
+  std::vector<Snapshot> rows(batch.size());
+  read_numbers(batch, rows);
+  const std::vector<std::uint32_t> boards = boards_.identify(batch);
+  std::vector<Owner> owners = owners_in(batch);
+  const TextColumn* runs = batch.text(column::run);
+  std::string_view run;
+  for (std::size_t k = 0; k < rows.size(); ++k) {
+    if (runs != nullptr && (*runs)[k] != run) run = *runs_.emplace((*runs)[k]).first;
+    rows[k].run = run;
+    rows[k].board = boards_[boards[k]];
+    const Tenant& tenant =
+        rows[k].tenants.emplace_back(Tenant{std::move(owners[k]), rows[k].counters});
+    if (is_slice(tenant)) rows[k].counters = {};
+  }
+  return rows;
 }
 
 }  // namespace wattbridge::energy

@@ -1,66 +1,46 @@
 #pragma once
 
-#include <array>
-#include <functional>
 #include <map>
+#include <memory>
+#include <set>
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "core/boards.hpp"
 #include "core/counters.hpp"
 
 namespace wattbridge::energy {
 
-/// A text member and the column of the sample table that it holds.
-template <class Record>
-struct TextField {
-  std::string_view column;
-  std::string Record::* member;
-};
+/// Who holds a board or a slice of it: every text of a row but the board's name and the run.
+/// It is cheap to copy.
+class Owner {
+ public:
+  using Labels = std::map<std::string, std::string, std::less<>>;
 
-struct BoardId {
-  std::string host{};
-  std::string gpu{};
-  std::string device{};
-  std::string uuid{};
+  Owner() = default;
+  /// Empty values are left out.
+  explicit Owner(Labels labels);
 
-  /// The UUID, or else the host and the index. Under Kubernetes a board's "host" can change.
-  std::string key() const;
-  /// For messages, such as device "0" of "node7".
-  std::string description() const;
-};
-
-inline constexpr std::array<TextField<BoardId>, 4> board_fields = {{
-    {column::host, &BoardId::host},
-    {column::gpu, &BoardId::gpu},
-    {column::device, &BoardId::device},
-    {column::device_uuid, &BoardId::uuid},
-}};
-
-/// Who holds a board, or a slice of it.
-struct Owner {
-  std::string slice{};
-  std::string slice_profile{};
-  std::string workload{};
-  std::string job{};
-  std::string kube_namespace{};
-  std::string pod{};
-  std::string container{};
-
+  const Labels& labels() const;
+  /// Empty if there is no such label.
+  std::string_view operator[](std::string_view name) const;
+  std::string_view slice() const { return shared_ ? shared_->slice : std::string_view(); }
   /// Whether anything but the slice is named.
-  bool is_labelled() const;
-  auto operator<=>(const Owner&) const = default;
-};
+  bool is_labelled() const { return shared_ && shared_->is_labelled; }
+  Owner with(std::string_view name, std::string value) const;
 
-inline constexpr std::array<TextField<Owner>, 7> owner_fields = {{
-    {column::slice, &Owner::slice},
-    {column::slice_profile, &Owner::slice_profile},
-    {column::workload, &Owner::workload},
-    {column::job, &Owner::job},
-    {column::kube_namespace, &Owner::kube_namespace},
-    {column::pod, &Owner::pod},
-    {column::container, &Owner::container},
-}};
+  bool operator==(const Owner& other) const;
+  /// By slice first.
+  bool operator<(const Owner& other) const;
+
+ private:
+  struct Shared {
+    Labels labels;
+    std::string slice;
+    bool is_labelled;
+  };
+  std::shared_ptr<const Shared> shared_;
+};
 
 struct Tenant {
   Owner owner{};
@@ -69,39 +49,32 @@ struct Tenant {
 
 /// One board at one time: all the rows of the sample table that share the two.
 struct Snapshot {
-  BoardId board{};
-  std::string run{};
+  BoardRegistry::Name board{};
+  std::string_view run{};
   double time_s = missing;
   bool dated = false;  ///< Whether the time counts from 1970, and not from the start of a log.
   double power_w = missing;
   double energy_j = missing;
+  double limit_w = missing;
   Counters counters{};
   /// At least one. Those with the same slice, or with none, take turns on it.
   std::vector<Tenant> tenants{};
+
+  /// Takes in another row of this board and time. False if its owner has a row already.
+  bool merge(Snapshot row);
+  /// Puts the tenants in order, once all rows are in.
+  void complete();
 };
 
-/// Gathers rows into snapshots, wherever the batches are cut and however boards are interleaved.
-class SnapshotAssembler {
+/// Turns rows into snapshots of one tenant each, which must not outlive it.
+class RowReader {
  public:
-  using Sink = std::function<void(Snapshot)>;
-
-  explicit SnapshotAssembler(Sink sink) : sink_(std::move(sink)) {}
-
-  /// A snapshot goes to the sink once its board has a row of another time or run.
-  void add(const Samples& batch);
-  /// Sends the snapshots that are still open.
-  void finish();
-
-  /// Rows that were left out, since their board, time and owner had been seen already.
-  std::size_t repeated_rows() const { return repeated_rows_; }
+  std::vector<Snapshot> read(const Samples& batch);
+  std::size_t names() const { return boards_.size(); }
 
  private:
-  void merge(Snapshot& open, Snapshot row);
-  void emit(Snapshot snapshot) const;
-
-  Sink sink_;
-  std::map<std::string, Snapshot> open_;
-  std::size_t repeated_rows_ = 0;
+  BoardRegistry boards_;
+  std::set<std::string, std::less<>> runs_;
 };
 
 }  // namespace wattbridge::energy

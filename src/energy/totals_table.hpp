@@ -18,6 +18,9 @@ struct TotalsTable {
   Samples rows;
 };
 
+/// Whether the table has a column of this name whatever it is summed by.
+bool is_result_column(std::string_view name);
+
 /// A row for each group, in the order of their keys.
 TotalsTable totals_table(const Grouping& grouping, const Totals& totals, const Factors& factors);
 

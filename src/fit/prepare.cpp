@@ -10,6 +10,7 @@
 #include "core/text.hpp"
 #include "read/gpu_checks.hpp"
 #include "signal/aligner.hpp"
+#include "signal/cleaner.hpp"
 #include "signal/sensor_window.hpp"
 #include "signal/windows.hpp"
 #include "wattbridge/schema.hpp"
@@ -96,8 +97,10 @@ TrainingSet prepare_training_set(const Samples& samples, const Gpu& gpu,
   mismatch.observe(samples);
 
   Samples rows = samples;
+  ReadReport cleaning;
+  Cleaner().clean(rows, cleaning);
   Preprocessing preprocessing;
-  std::vector<std::string> notes;
+  std::vector<std::string> notes = cleaning.findings();
   if (samples.has(column::timestamp) || samples.has(column::elapsed)) {
     if (options.align) preprocessing = align(rows, options, notes);
     if (options.windows && labelled_rows(samples).size() >= fewest_labels_to_reduce) {

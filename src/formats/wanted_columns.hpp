@@ -23,8 +23,8 @@ struct WantedColumns {
     if (!is_last || unseen.empty()) return;
     const auto& [name, source] = *unseen.begin();
     throw Error(
-        fmt::format("{}: there is no {} to take {} from", origin, in_quotes(source),
-                    printable(name)),
+        fmt::format("{}: there is no {} {}", origin, in_quotes(source),
+                    name == source ? "in the input" : "to take " + printable(name) + " from"),
         "Check the spelling. An exporter's text comes from labels, and numbers from metrics");
   }
 };

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/read_report.hpp"
-#include "signal/dropouts.hpp"
+#include "signal/cleaner.hpp"
 
 namespace wattbridge {
 
@@ -12,7 +12,7 @@ namespace wattbridge {
 class ScrapeReader {
  public:
   /// `origin` starts every error, and is usually the exporter's address.
-  explicit ScrapeReader(std::string origin, ReadOptions options = {});
+  explicit ScrapeReader(std::string origin) : origin_(std::move(origin)) {}
 
   /// A row for each board, slice and pod, with no time unless the page has one. Pods that share a
   /// device each have a row, and the first has the power. Throws if the page is garbled or has no
@@ -25,7 +25,7 @@ class ScrapeReader {
  private:
   std::string origin_;
   ReadContext context_;
-  DropoutCleaner cleaner_;
+  Cleaner cleaner_;
 };
 
 }  // namespace wattbridge

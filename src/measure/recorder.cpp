@@ -21,6 +21,8 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+constexpr std::size_t device_in_key = 2;  // After the host and the part.
+
 /// Text that is the same in every row, by column.
 using Labels = std::map<std::string_view, std::string>;
 
@@ -48,7 +50,7 @@ class Recorder {
         output_(options.output, Output::Mode::in_place),
         writer_(output_, columns_with(labels_, reader_.columns())) {
     output_.flush();
-    energy_.add(reader_.baseline());
+    meter(reader_.baseline());
     pass_on_notes();
   }
 
@@ -59,7 +61,7 @@ class Recorder {
              (options_.duration && Clock::now() - start >= *options_.duration);
     };
     copy_rows();
-    return {rows_, energy_.totals()};
+    return {rows_, energy_.finish()};
   }
 
   Recording run_around_command() {
@@ -83,7 +85,7 @@ class Recorder {
     }
     ExitStatus status = *command.wait();
     if (failed && status.code == 0) status.code = 1;
-    return {rows_, energy_.totals(), status};
+    return {rows_, energy_.finish(), status};
   }
 
  private:
@@ -95,10 +97,17 @@ class Recorder {
       writer_.write(batch);
       output_.flush();
       rows_ += batch.size();
-      energy_.add(batch);
+      meter(batch);
       pass_on_notes();
     }
     pass_on_notes();
+  }
+
+  /// By a clock that nobody sets, so that the rows are always in order.
+  void meter(Samples rows) {
+    std::ranges::fill(rows.add_numbers(column::timestamp),
+                      Seconds(Clock::now().time_since_epoch()).count());
+    energy_.add(rows);
   }
 
   void pass_on_notes() {
@@ -113,7 +122,7 @@ class Recorder {
   LiveReader reader_;
   Output output_;
   TableWriter writer_;
-  EnergyTally energy_;
+  energy::Rollup energy_{energy::Grouping(std::array{std::string(column::device)}), {}};
   std::set<std::string> notes_;
   std::size_t rows_ = 0;
 };
@@ -132,13 +141,15 @@ std::string Recording::report() const {
            "  A dcgm-exporter collects every 30 s unless it is started with -c 1000\n";
   }
   std::string text = fmt::format("recorded {}\n", count_of(rows, "row"));
-  DeviceEnergy total;
-  for (const DeviceEnergy& device : energy) {
-    text += energy_line("device " + printable(device.device), device.joules, device.seconds);
-    total.joules += device.joules;
-    total.seconds = std::max(total.seconds, device.seconds);
+  double joules = 0;
+  double seconds = 0;
+  for (const auto& [key, own] : energy) {
+    text += energy_line("device " + printable(key[device_in_key]), own.joules(), own.seconds);
+    if (own.gap_s > 0) text += fmt::format("  which leaves out {:g} s with no figure\n", own.gap_s);
+    joules += own.joules();
+    seconds = std::max(seconds, own.seconds);
   }
-  return energy.size() > 1 ? text + energy_line("total", total.joules, total.seconds) : text;
+  return energy.size() > 1 ? text + energy_line("total", joules, seconds) : text;
 }
 
 void validate(const RecordOptions& options) {

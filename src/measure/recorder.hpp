@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "energy/rollup.hpp"
 #include "io/subprocess.hpp"
 #include "live/source.hpp"
-#include "measure/energy_tally.hpp"
 
 namespace wattbridge {
 
@@ -30,7 +30,7 @@ void validate(const RecordOptions& options);
 
 struct Recording {
   std::size_t rows = 0;
-  std::vector<DeviceEnergy> energy;
+  energy::Totals energy;  ///< By device.
   /// The command's. Without one, success.
   ExitStatus status{};
 

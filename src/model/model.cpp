@@ -140,10 +140,6 @@ Predictions predict_as_given(const Model& model, const Samples& samples) {
   return predictions;
 }
 
-Predictions Model::predict(const Samples& samples) const {
-  return predict_as_given(*this, samples);
-}
-
 std::vector<std::span<const double>> Model::input_columns(const Samples& samples) const {
   return columns_of(info().inputs, samples);
 }

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "energy/estimate.hpp"
+#include "predict/prediction_queue.hpp"
 
 namespace wattbridge::online {
 namespace {
@@ -20,14 +20,14 @@ constexpr double winning_ratio = 0.9;
 constexpr double slack_per_distance = 0.1;
 
 double measured_over_predicted(const Model& model, const Label& label) {
-  return label.watts / energy::predict_row(model, label.counters).watts;
+  return label.watts / predict_row(model, label.counters).watts;
 }
-
-}  // namespace
 
 double relative_error(const Model& model, const Label& label) {
   return std::abs(1 / measured_over_predicted(model, label) - 1);
 }
+
+}  // namespace
 
 Calibrator::Calibrator(const Samples& labels) {
   for (std::size_t row = 0; row < labels.size(); ++row) {

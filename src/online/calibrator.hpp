@@ -64,7 +64,4 @@ class Calibrator {
   bool drifted_ = false;
 };
 
-/// |predicted - measured| / measured, or missing if there is no prediction.
-double relative_error(const Model& model, const Label& label);
-
 }  // namespace wattbridge::online

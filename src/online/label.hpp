@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "energy/meter.hpp"
 #include "energy/snapshot.hpp"
 
 namespace wattbridge::online {
@@ -19,11 +20,11 @@ struct Label {
 class Labeller {
  public:
   /// Nothing if the snapshot has no sensor or no activity counter, or repeats the one before.
-  std::optional<Label> next(const energy::Snapshot& snapshot);
+  /// `meter` has just taken it.
+  std::optional<Label> next(const energy::Snapshot& snapshot, const energy::Meter& meter);
 
  private:
   bool repeats(const energy::Snapshot& snapshot) const;
-  double counter_watts(const energy::Snapshot& snapshot, double poll_s);
   double collection_period(double seen_s, double poll_s);
 
   double polled_s_ = missing;
@@ -35,9 +36,6 @@ class Labeller {
 
   double period_s_ = missing;
   double periods_ = 0;
-  // Fading sums of both kinds of reading, which must agree in the long run.
-  double counter_sum_ = 0;
-  double gauge_sum_ = 0;
 };
 
 }  // namespace wattbridge::online

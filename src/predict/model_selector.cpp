@@ -43,6 +43,9 @@ const Model* ModelSelector::model_of(std::string_view name) const {
 ModelSelector::Part ModelSelector::identify(std::string_view name) const {
   if (name.empty() && !gpu_ && models_.size() == 1) return {.given = models_.data()};
   if (const Model* model = name.empty() ? nullptr : model_of(name)) return {.given = model};
+  if (const auto found = described_.find(name); found != described_.end()) {
+    return {.given = model_of(found->second.name), .gpu = found->second};
+  }
   if (gpu_ && same_part(gpu_->name, name)) return {.gpu = gpu_};
   if (const CatalogueEntry* entry = lookup_gpu(name)) return {.gpu = entry->gpu};
   return gpu_ ? Part{.given = model_of(gpu_->name), .gpu = gpu_} : Part{};
@@ -51,7 +54,9 @@ ModelSelector::Part ModelSelector::identify(std::string_view name) const {
 ModelSelector::Part& ModelSelector::part(std::string_view name) {
   if (const auto found = parts_.find(name); found != parts_.end()) return found->second;
   if (parts_.size() == max_parts) parts_.clear();
-  return parts_.emplace(name, identify(name)).first->second;
+  Part& added = parts_.emplace(name, identify(name)).first->second;
+  any_fitted_ |= added.given != nullptr;
+  return added;
 }
 
 const Model* ModelSelector::given(std::string_view name) { return part(name).given; }
@@ -76,8 +81,17 @@ const Model* ModelSelector::find(std::string_view name, const Counters& counters
     notes_.push_back(fmt::format("no model of {} was given, so the built-in prior stands in",
                                  in_quotes(found.gpu->name)));
   }
+  stood_in_for_ = found.gpu->name;
   if (found.priors.size() == max_priors_per_part) found.priors.clear();
   return &found.priors.emplace(bits, prior_model(*found.gpu, counters.present())).first->second;
+}
+
+std::optional<Error> ModelSelector::unused_models() const {
+  if (models_.empty() || any_fitted_ || stood_in_for_.empty()) return {};
+  return Error(
+      fmt::format("no --model fits any board: the samples are of {}, and the model is of {}",
+                  in_quotes(stood_in_for_), in_quotes(models_.front().info().gpu.name)),
+      "Give a model of that part, or leave --model out to use the built-in prior");
 }
 
 std::vector<std::string> ModelSelector::take_notes() { return std::exchange(notes_, {}); }

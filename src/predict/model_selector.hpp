@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/counters.hpp"
+#include "wattbridge/error.hpp"
 #include "wattbridge/model.hpp"
 
 namespace wattbridge {
@@ -18,6 +19,9 @@ class ModelSelector {
   /// Throws UsageError if two models are of one part.
   ModelSelector(std::vector<Model> models, std::optional<Gpu> gpu);
 
+  /// Makes a name in the samples stand for a part of the user's.
+  void add_part(const std::string& name, const Gpu& gpu) { described_.try_emplace(name, gpu); }
+
   /// The user's model of this part, or null.
   const Model* given(std::string_view name);
   /// Null if the part is unknown, or there are no counters. It stays valid until the next call.
@@ -25,6 +29,8 @@ class ModelSelector {
 
   /// What was chosen since the last call, where that is not a model of the user's.
   std::vector<std::string> take_notes();
+  /// An error to raise if models were given, none has fitted a board, and the prior has stood in.
+  std::optional<Error> unused_models() const;
 
  private:
   struct Part {
@@ -42,7 +48,10 @@ class ModelSelector {
   std::vector<Model> models_;
   std::optional<Gpu> gpu_;
   std::map<std::string, Part, std::less<>> parts_;
+  std::map<std::string, Gpu, std::less<>> described_;
   std::vector<std::string> notes_;
+  bool any_fitted_ = false;
+  std::string stood_in_for_;
 };
 
 }  // namespace wattbridge

@@ -6,15 +6,19 @@
 
 #include "core/text.hpp"
 #include "model/inputs.hpp"
+#include "model/predict_as_given.hpp"
 #include "wattbridge/error.hpp"
 #include "wattbridge/schema.hpp"
 
 namespace wattbridge {
 
-Predictor::Predictor(Model model, std::span<const std::string> columns)
+Predictor::Predictor(Model model)
     : model_(std::move(model)),
       mismatch_(model_.info().gpu),
-      aligner_(model_.info().preprocessing, names_of(model_.info().inputs)) {
+      aligner_(model_.info().preprocessing, names_of(model_.info().inputs)) {}
+
+Predictor::Predictor(Model model, std::span<const std::string> columns)
+    : Predictor(std::move(model)) {
   for (const ModelInput& input : model_.info().inputs) {
     if (std::ranges::count(columns, input.name) == 0) absent_inputs_.push_back(input.name);
   }
@@ -25,15 +29,21 @@ Predictor::Predictor(Model model, std::span<const std::string> columns)
 }
 
 Predictions Predictor::predict(const Samples& batch) {
-  const bool has_time = batch.has(column::timestamp) || batch.has(column::elapsed);
-  Samples aligned = has_time ? batch : Samples(batch.size());
-  align(aligned);
-  return predict_aligned(has_time ? aligned : batch);
+  const bool is_ready =
+      batch.is_clean() && !batch.has(column::timestamp) && !batch.has(column::elapsed);
+  Samples prepared = is_ready ? Samples() : batch;
+  prepare(prepared);
+  return predict_prepared(is_ready ? batch : prepared);
 }
 
-Predictions Predictor::predict_aligned(const Samples& batch) {
+void Predictor::prepare(Samples& batch) {
+  cleaner_.clean_in_place(batch, cleaning_);
+  aligner_.align(batch);
+}
+
+Predictions Predictor::predict_prepared(const Samples& batch) {
   mismatch_.observe(batch);
-  Predictions predictions = model_.predict(batch);
+  Predictions predictions = predict_as_given(model_, batch);
   const std::vector<bool>& bridged = aligner_.bridged();
   for (std::size_t row = 0; row < std::min(bridged.size(), batch.size()); ++row) {
     if (bridged[row]) predictions.flags[row] |= flag::missing_counter;
@@ -62,6 +72,10 @@ std::vector<std::string> Predictor::warnings() const {
                                    count_of(rows_, "row")));
   }
   return warnings;
+}
+
+Predictions Model::predict(const Samples& samples) const {
+  return Predictor(*this).predict(samples);
 }
 
 }  // namespace wattbridge

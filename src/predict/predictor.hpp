@@ -5,6 +5,8 @@
 
 #include "read/gpu_checks.hpp"
 #include "signal/aligner.hpp"
+#include "signal/cleaner.hpp"
+#include "wattbridge/explain.hpp"
 #include "wattbridge/model.hpp"
 
 namespace wattbridge {
@@ -14,25 +16,31 @@ class Predictor {
  public:
   /// `columns` are those of the stream. Throws if the model can use none of them.
   Predictor(Model model, std::span<const std::string> columns);
+  explicit Predictor(Model model);
 
-  /// One prediction for each row of `batch`. In a time series, the counters are first aligned with
-  /// the power sensor as they were for the fit.
+  /// One prediction for each row of `batch`. Rows that no reader has cleaned are cleaned, and in a
+  /// time series the counters are aligned with the power sensor as they were for the fit.
   Predictions predict(const Samples& batch);
 
-  /// The two halves of `predict`, for a caller that works on the aligned counters in between.
-  void align(Samples& batch) { aligner_.align(batch); }
-  Predictions predict_aligned(const Samples& batch);
+  /// The two halves of `predict`, for a caller that works on the counters in between.
+  void prepare(Samples& batch);
+  Predictions predict_prepared(const Samples& batch);
 
   std::vector<std::string> warnings() const;
 
  private:
   Model model_;
   GpuMismatch mismatch_;
+  Cleaner cleaner_;
+  ReadReport cleaning_;
   Aligner aligner_;
   std::vector<std::string> absent_inputs_;
   std::size_t rows_ = 0;
   std::size_t out_of_range_ = 0;
   std::size_t unusable_ = 0;
 };
+
+/// `explain` for rows that a predictor has prepared.
+Breakdown explain_prepared(const Model& model, const Samples& samples);
 
 }  // namespace wattbridge

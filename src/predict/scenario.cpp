@@ -144,14 +144,14 @@ void Scenario::add_flags(std::span<const double> clocks_before, Predictions& pre
 }
 
 void Scenario::run(Samples& batch) {
-  predictor_.align(batch);
+  predictor_.prepare(batch);
   const auto clocks = changes_clock() ? batch.numbers(column::sm_clock) : std::span<double>();
   const std::vector<double> clocks_before(clocks.begin(), clocks.end());
   apply(batch);
-  Predictions predictions = predictor_.predict_aligned(batch);
+  Predictions predictions = predictor_.predict_prepared(batch);
   if (changes_clock()) add_flags(clocks_before, predictions);
   add_predictions(predictions, batch);
-  if (options_.explain) add_breakdown(explain(model_, batch), batch);
+  if (options_.explain) add_breakdown(explain_prepared(model_, batch), batch);
 }
 
 std::vector<std::string> Scenario::warnings() const {

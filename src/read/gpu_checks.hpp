@@ -17,6 +17,11 @@ std::optional<std::string> single_part(const Samples& samples);
 /// something else, such as the model that was fitted from X.csv.
 std::optional<std::string> gpu_file_beside(const std::string& samples_path);
 
+/// Whether a GPU file beside a log is of the part that the log calls `name`.
+inline bool describes(const Gpu& beside, std::string_view name) {
+  return same_part(name, beside.name) || lookup_gpu(name) == nullptr;
+}
+
 /// Watches samples for signs that they do not come from a given GPU. It never drops a row.
 class GpuMismatch {
  public:

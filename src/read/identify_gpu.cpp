@@ -42,7 +42,7 @@ Gpu named_gpu(const std::string& name_or_path) {
 Gpu identify_gpu(const Samples& samples, std::span<const std::string> paths) {
   const std::optional<std::string> named = single_part(samples);
   const std::optional<Gpu> beside = gpu_beside(paths);
-  if (beside && (!named || same_part(*named, beside->name) || lookup_gpu(*named) == nullptr)) {
+  if (beside && (!named || describes(*beside, *named))) {
     return *beside;
   }
   if (named) return find_gpu(*named);

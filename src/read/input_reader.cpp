@@ -1,22 +1,26 @@
 #include "read/input_reader.hpp"
 
 #include <filesystem>
+#include <limits>
 
 #include "core/columns.hpp"
 #include "core/text.hpp"
+#include "read/gpu_checks.hpp"
 #include "read/read_inputs.hpp"
+#include "read/time_merge.hpp"
 #include "signal/dropouts.hpp"
 #include "signal/infer_times.hpp"
 #include "signal/label_join.hpp"
 #include "signal/mig.hpp"
 #include "signal/stage.hpp"
+#include "wattbridge/gpu_file.hpp"
 
 namespace wattbridge {
 namespace {
 
 constexpr ReadReport::Change rows_out_of_range = {"left out", "row", "outside --since and --until"};
 
-/// Adds what the input's name says, clears dropouts and keeps the rows in the range of time.
+/// Adds what the input's name says, and clears dropouts.
 class CleaningStage : public Stage {
  public:
   CleaningStage(std::unique_ptr<SampleReader> source, const Input& input, bool is_one_run,
@@ -26,7 +30,8 @@ class CleaningStage : public Stage {
     if (is_one_run && !input.run.empty() && !has_column(names, column::run)) {
       identity_.emplace(column::run, input.run);
     }
-    if (has_range() && !has_column(names, column::timestamp)) {
+    const bool has_range = context.options.since || context.options.until;
+    if (has_range && !has_column(names, column::timestamp)) {
       throw Error(
           printable(input.path) + ": there are no dates for --since and --until to select by",
           "Leave those flags out");
@@ -40,32 +45,14 @@ class CleaningStage : public Stage {
   }
 
   bool next(Samples& batch) override {
-    while (source().next(batch)) {
-      for (const auto& [name, text] : identity_) batch.add_text(name).fill(text);
-      if (!context_->options.keep_dropouts) cleaner_.clean(batch, context_->report);
-      if (has_range()) keep_range(batch);
-      if (!batch.empty()) return true;
-    }
-    return false;
+    if (!source().next(batch)) return false;
+    for (const auto& [name, text] : identity_) batch.add_text(name).fill(text);
+    if (!context_->options.keep_dropouts) cleaner_.clean(batch, context_->report);
+    batch.set_clean(true);
+    return true;
   }
 
  private:
-  bool has_range() const { return context_->options.since || context_->options.until; }
-
-  void keep_range(Samples& batch) const {
-    const ReadOptions& options = context_->options;
-    const auto times = batch.numbers(column::timestamp);
-    std::vector<std::size_t> kept;
-    for (std::size_t row = 0; row < times.size(); ++row) {
-      const double time = times[row];
-      if (time >= options.since.value_or(time) && time <= options.until.value_or(time)) {
-        kept.push_back(row);
-      }
-    }
-    context_->report.count(rows_out_of_range, {}, batch.size() - kept.size());
-    if (kept.size() < batch.size()) batch = batch.select(kept);
-  }
-
   ReadContext* context_;
   std::map<std::string, std::string, std::less<>> identity_;
   DropoutCleaner cleaner_;
@@ -102,21 +89,49 @@ std::unique_ptr<SampleReader> open_file(const Input& input, ReadContext& context
   return cleaned(open_log(LineReader(input.path), context), input, context);
 }
 
-/// Reads its inputs in turn. Files are opened once for their columns and again for their rows, so
-/// that thousands of them take no more memory and descriptors than one.
-class InputSequence : public SampleReader {
+/// Names the part in rows that name none, from the GPU file beside their log.
+class PartStage : public Stage {
  public:
-  InputSequence(const std::vector<std::string>& names, ReadContext& context,
-                const InputReader::Opener& opener)
+  PartStage(std::unique_ptr<SampleReader> source, Gpu gpu, const InputReader::PartSink& sink)
+      : Stage(std::move(source)), gpu_(std::move(gpu)), sink_(sink) {}
+
+  bool next(Samples& batch) override {
+    if (!source().next(batch)) return false;
+    TextColumn& names = batch.add_text(column::gpu);
+    for (std::size_t row = 0; row < batch.size(); ++row) {
+      if (names.codes()[row] == 0) names.set(row, gpu_.name);
+    }
+    for (const std::string& name : names.dictionary().subspan(1)) {
+      if (describes(gpu_, name)) sink_(name, gpu_);
+    }
+    return true;
+  }
+
+ private:
+  Gpu gpu_;
+  InputReader::PartSink sink_;
+};
+
+bool is_file(const Input& input) {
+  std::error_code ignored;
+  return input.path != "-" && std::filesystem::is_regular_file(input.path, ignored);
+}
+
+}  // namespace
+
+/// Reads its inputs in turn, or merged by time. Files are opened once for their columns and again
+/// for their rows, so that thousands of them take no more memory and descriptors than one.
+class InputReader::Sequence : public SampleReader {
+ public:
+  Sequence(const std::vector<std::string>& names, ReadContext& context,
+           const InputReader::Opener& opener)
       : context_(&context), inputs_(list_inputs(names, context)), readers_(inputs_.size()) {
     for (std::size_t k = 0; k < inputs_.size(); ++k) {
       const Input& input = inputs_[k];
-      std::error_code ignored;
       if (auto parser = opener ? opener(input.path, context) : nullptr) {
         context.report.add_zone_use({.has_zone = true});  // Servers count from 1970.
         readers_[k] = cleaned(std::move(parser), {input.path}, context);
-      } else if (k == 0 || input.path == "-" ||
-                 !std::filesystem::is_regular_file(input.path, ignored)) {
+      } else if (k == 0 || !is_file(input)) {
         readers_[k] = open_file(input, context);
       }
       ReadContext unreported = {context.options};
@@ -130,20 +145,72 @@ class InputSequence : public SampleReader {
   std::vector<std::string> columns() const override { return columns_; }
 
   bool next(Samples& batch) override {
+    has_started_ = true;
+    if (merge_) return merge_->next(batch);
     for (; current_ < inputs_.size(); readers_[current_++].reset()) {
       if (!readers_[current_]) readers_[current_] = open_file(inputs_[current_], *context_);
-      if (readers_[current_]->next(batch)) return true;
+      while (readers_[current_]->next(batch)) {
+        keep_range(batch);
+        if (!batch.empty()) return true;
+      }
     }
     return false;
   }
 
+  bool merge_by_time(const PartSink& sink) {
+    if (has_started_) return false;
+    std::vector<TimeMerge::Source> sources;
+    for (std::size_t k = 0; k < inputs_.size(); ++k) {
+      const auto open = [this, k, sink]() -> std::unique_ptr<SampleReader> {
+        auto reader = readers_[k] ? std::move(readers_[k]) : open_file(inputs_[k], *context_);
+        const auto beside = sink ? gpu_file_beside(inputs_[k].path) : std::nullopt;
+        if (!beside) return reader;
+        return std::make_unique<PartStage>(std::move(reader), load_gpu(*beside), sink);
+      };
+      sources.push_back(
+          {inputs_.size() > 1 && is_file(inputs_[k]) ? start_of(inputs_[k]) : 0, open});
+    }
+    merge_.emplace(std::move(sources));
+    return true;
+  }
+
+  bool is_of_files() const { return std::ranges::all_of(inputs_, is_file); }
+
  private:
+  double start_of(const Input& input) const {
+    ReadContext unreported = {context_->options};
+    Samples first;
+    open_file(input, unreported)->next(first);
+    double start = std::numeric_limits<double>::infinity();
+    for (const double time : first.numbers(column::timestamp)) start = std::fmin(start, time);
+    return start;
+  }
+
+  void keep_range(Samples& batch) const {
+    const ReadOptions& options = context_->options;
+    if (!options.since && !options.until) return;
+    const auto times = batch.numbers(column::timestamp);
+    std::vector<std::size_t> kept;
+    for (std::size_t row = 0; row < times.size(); ++row) {
+      const double time = times[row];
+      if (time >= options.since.value_or(time) && time <= options.until.value_or(time)) {
+        kept.push_back(row);
+      }
+    }
+    context_->report.count(rows_out_of_range, {}, batch.size() - kept.size());
+    if (kept.size() < batch.size()) batch = batch.select(kept);
+  }
+
   ReadContext* context_;
   std::vector<Input> inputs_;
   std::vector<std::unique_ptr<SampleReader>> readers_;
   std::vector<std::string> columns_;
   std::size_t current_ = 0;
+  bool has_started_ = false;
+  std::optional<TimeMerge> merge_;
 };
+
+namespace {
 
 /// Only time, place and power, so that a long log of a meter stays small.
 std::pair<Samples, ZoneUse> read_labels(ReadContext& context) {
@@ -169,13 +236,22 @@ std::pair<Samples, ZoneUse> read_labels(ReadContext& context) {
 
 InputReader::InputReader(const std::vector<std::string>& inputs, ReadOptions options,
                          const Opener& opener)
-    : context_{std::move(options)} {
+    : inputs_(inputs), context_{std::move(options)} {
   validate(context_.options);
-  reader_ = std::make_unique<InputSequence>(inputs, context_, opener);
+  auto sequence = std::make_unique<Sequence>(inputs, context_, opener);
+  sequence_ = sequence.get();
+  reader_ = std::move(sequence);
   if (!context_.options.labels.path.empty()) {
     const auto [labels, zone_use] = read_labels(context_);
     reader_ = with_labels(std::move(reader_), labels, zone_use, context_);
   }
+}
+
+bool InputReader::merge_by_time(const PartSink& sink) { return sequence_->merge_by_time(sink); }
+
+std::unique_ptr<InputReader> InputReader::reopen() const {
+  if (!sequence_->is_of_files()) return nullptr;
+  return std::make_unique<InputReader>(inputs_, context_.options);
 }
 
 }  // namespace wattbridge

@@ -23,13 +23,20 @@ constexpr ReadReport::Change other_files = {"skipped", "file",
 void add_folder(const std::string& folder, std::vector<Input>& inputs, ReadContext& context) {
   std::vector<std::string> files;
   std::error_code failure;
-  for (fs::recursive_directory_iterator entry(folder, failure), end; !failure && entry != end;
-       entry.increment(failure)) {
-    std::error_code ignored;
-    if (entry->path().filename().string().starts_with('.')) {
+  // Links are followed, and what several lead to is read once.
+  std::set<fs::path> seen = {fs::canonical(folder, failure)};
+  for (fs::recursive_directory_iterator
+           entry(folder, fs::directory_options::follow_directory_symlink, failure),
+       end;
+       !failure && entry != end; entry.increment(failure)) {
+    const bool is_hidden = entry->path().filename().string().starts_with('.');
+    std::error_code broken;
+    if (is_hidden || !seen.insert(fs::canonical(entry->path(), broken)).second) {
       entry.disable_recursion_pending();
-    } else if (!entry->is_regular_file(ignored) ||
-               fs::equivalent(entry->path(), context.options.labels.path, ignored)) {
+    } else if (broken && may_be_log(entry->path())) {
+      throw file_error(entry->path().string(), "follow the link", broken.value());
+    } else if (!entry->is_regular_file(broken) ||
+               fs::equivalent(entry->path(), context.options.labels.path, broken)) {
       continue;
     } else if (may_be_log(entry->path())) {
       files.push_back(entry->path().string());

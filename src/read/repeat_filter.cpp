@@ -8,15 +8,6 @@ namespace {
 
 constexpr ReadReport::Change repeats = {"dropped", "row", "that only repeated an earlier scrape"};
 
-template <class TextOf>
-std::string board_key(const TextOf& text_of) {
-  std::string key;
-  for (const auto name : {column::host, column::device, column::device_uuid}) {
-    (key += text_of(name)) += '\0';
-  }
-  return key;
-}
-
 /// All that a row says but its time, whatever other columns its batch has.
 void append_content(const Samples& rows, std::span<const std::string> names, std::size_t row,
                     std::string& content) {
@@ -43,7 +34,9 @@ ScrapeTimes read_scrape_times(const RangeReply& reply, const ReadOptions& option
   ScrapeTimes times;
   for (const RangeSeries& series : reply.series) {
     const SeriesIdentity identity = identify_series(series.labels, false, options);
-    auto& points = times[board_key([&](std::string_view name) { return identity[name]; })];
+    BoardName board;
+    for (const auto& [name, member] : board_fields) board.*member = identity[name];
+    auto& points = times[board.key()];
     for (const auto& [time, text] : series.points) {
       const auto number = split_number(text, '.');
       const double scraped = number ? number->value() : missing;
@@ -59,15 +52,14 @@ Samples RepeatFilter::fresh_rows(const Samples& rows, const ScrapeTimes& times,
                                  ReadReport& report) {
   const std::vector<std::string> names = rows.column_names();
   const auto stamps = rows.numbers(column::timestamp);
-  const auto board_of = [&](std::size_t row) {
-    return board_key([&](std::string_view name) { return rows.text_at(name, row); });
-  };
+  const std::vector<std::uint32_t> boards = registry_.identify(rows);
   std::vector<std::size_t> kept;
   for (std::size_t begin = 0, end = 0; begin < rows.size(); begin = end) {
-    const std::string board = board_of(begin);
+    const std::string board = registry_[boards[begin]]->key();
     Last now = {.scraped = scraped_at(times, board, stamps[begin])};
     bool has_energy = false;
-    for (; end < rows.size() && stamps[end] == stamps[begin] && board_of(end) == board; ++end) {
+    for (; end < rows.size() && stamps[end] == stamps[begin] && boards[end] == boards[begin];
+         ++end) {
       append_content(rows, names, end, now.content);
       has_energy = has_energy || !is_missing(rows.number_at(column::energy, end));
     }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/boards.hpp"
 #include "formats/range_reply.hpp"
 
 namespace wattbridge {
@@ -28,6 +29,7 @@ class RepeatFilter {
     double scraped = missing;
   };
 
+  BoardRegistry registry_;
   std::map<std::string, Last> boards_;
 };
 

@@ -8,35 +8,33 @@
 namespace wattbridge::serve {
 namespace {
 
-constexpr double shortest_step_s = 1e-3;
-
 Series& series_of(Account& account, const energy::Share& share) {
-  auto found = std::ranges::find_if(account.series, [&](const Series& series) {
-    return series.kind == share.kind && series.owner == share.owner;
-  });
-  if (found == account.series.end()) {
-    found = account.series.insert(found, {.kind = share.kind, .owner = share.owner});
-  }
+  auto found = std::ranges::find_if(account.series,
+                                    [&](const Series& series) { return series.is_same(share); });
+  if (found == account.series.end())
+    found = account.series.insert(found, {{share.kind, share.owner, missing}});
   found->seen_s = account.seen_s();
   return *found;
 }
 
-void book_energy(Account& account, const energy::Booking& booking) {
-  for (std::size_t k = 0; k < booking.shares().size(); ++k) {
-    series_of(account, booking.shares()[k]).joules += booking.tally({&k, 1}).joules();
+void book(Account& account, const energy::AttributedStep& step, bool spread_idle) {
+  account.total += step.energy;
+  if (step.energy.seconds == 0) return;
+  const energy::Split split = step.split(spread_idle);
+  for (std::size_t k = 0; k < split.shares().size(); ++k) {
+    series_of(account, split.shares()[k]).joules += step.energy_of(split, {&k, 1}).joules();
   }
 }
 
-void set_power(Account& account, const energy::Snapshot& snapshot, const energy::Estimate& estimate,
-               bool spread_idle) {
-  const double measured = snapshot.power_w;
-  const energy::RowPrediction board =
+void set_power(Account& account, const energy::Estimate& estimate, bool spread_idle) {
+  const double measured = account.measured_w;
+  const RowPrediction board =
       is_missing(measured)
           ? estimate.board
-          : energy::RowPrediction{.watts = measured, .low_w = measured, .high_w = measured};
+          : RowPrediction{.watts = measured, .low_w = measured, .high_w = measured};
   if (is_missing(board.watts)) return;
 
-  const energy::Split split(snapshot, estimate, board.watts, spread_idle);
+  const energy::Split split(estimate, board.watts, spread_idle);
   for (std::size_t k = 0; k < split.shares().size(); ++k) {
     Series& series = series_of(account, split.shares()[k]);
     series.watts = split.shares()[k].watts;
@@ -51,29 +49,18 @@ void set_power(Account& account, const energy::Snapshot& snapshot, const energy:
 
 }  // namespace
 
-void Account::update(const energy::Snapshot& snapshot, const Model* model,
+void Account::update(const energy::Snapshot& snapshot, const energy::ModelFigures& figures,
                      const AccountRules& rules) {
-  id = snapshot.board;
-  idle.observe(snapshot);
-  const energy::Estimate estimate = energy::estimate_board(snapshot, model, idle);
-
   // The system's clock may be set back, while the energy counter runs on.
-  if (snapshot.time_s <= seen_s()) meter.last.time_s = snapshot.time_s - shortest_step_s;
-  const energy::MeterStep step =
-      meter.advance(energy::meter_reading(snapshot, estimate.board), rules.max_step_s);
-  total += step.tally;
-  if (step.tally.seconds > 0) {
-    book_energy(*this, {step,
-                        snapshot,
-                        owners,
-                        {.model = model, .idle = &idle, .spread_idle = rules.spread_idle}});
-  }
-  owners = energy::owners_of(snapshot);
+  if (snapshot.time_s <= seen_s()) ledger.meter().set_clock(snapshot.time_s - rules.max_step_s / 5);
+  const energy::Estimate estimate =
+      ledger.add(snapshot, figures, rules.max_step_s,
+                 [&](const energy::AttributedStep& step) { book(*this, step, rules.spread_idle); });
 
   clear_power();
   measured_w = snapshot.power_w;
   predicted_w = estimate.board.watts;
-  set_power(*this, snapshot, estimate, rules.spread_idle);
+  set_power(*this, estimate, rules.spread_idle);
   std::erase_if(series, [&](const Series& share) {
     return std::abs(seen_s() - share.seen_s) > rules.stale_after_s;
   });

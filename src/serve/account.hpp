@@ -3,19 +3,16 @@
 #include <string>
 #include <vector>
 
-#include "energy/booking.hpp"
+#include "energy/ledger.hpp"
 
 namespace wattbridge::serve {
 
 /// One share of a board, as Prometheus sees it.
-struct Series {
-  energy::ShareKind kind = energy::ShareKind::idle;
-  energy::Owner owner{};
+struct Series : energy::Share {
   double joules = 0;
   double published_j = 0;
   double seen_s = 0;
-  /// Missing unless the share is in the latest sample.
-  double watts = missing;
+  /// These and `watts` are missing unless the share is in the latest sample.
   double low_w = missing;
   double high_w = missing;
 };
@@ -32,20 +29,19 @@ struct AccountRules {
 /// Totals are published only once they are saved. A counter that came back lower after a crash
 /// would look to Prometheus like a reset, and its whole value would be counted again.
 struct Account {
-  energy::BoardId id{};
-  energy::Meter meter{};
-  energy::IdleTable idle{};
-  std::vector<energy::Owner> owners{};  ///< Those of the latest sample.
+  BoardName id{};
+  energy::Ledger ledger{{.is_live = true}};
   std::vector<Series> series{};
-  energy::Tally total{};
-  energy::Tally published{};
+  energy::Energy total{};
+  energy::Energy published{};
   /// Of the latest sample, and missing once that is stale.
   double measured_w = missing;
   double predicted_w = missing;
 
-  double seen_s() const { return meter.last.time_s; }
+  double seen_s() const { return ledger.meter().last().time_s; }
 
-  void update(const energy::Snapshot& snapshot, const Model* model, const AccountRules& rules);
+  void update(const energy::Snapshot& snapshot, const energy::ModelFigures& figures,
+              const AccountRules& rules);
   /// Forgets the power, which is no longer current. The energy stays.
   void clear_power();
   void publish();

@@ -9,10 +9,10 @@
 namespace wattbridge::serve {
 namespace {
 
+using energy::Energy;
 using energy::IdleLevel;
 using energy::Meter;
 using energy::MeterReading;
-using energy::Tally;
 
 template <class Record>
 struct NumberField {
@@ -20,20 +20,16 @@ struct NumberField {
   double Record::* member;
 };
 
-constexpr auto tally_fields = std::to_array<NumberField<Tally>>({
-    {"seconds", &Tally::seconds},
-    {"gap_s", &Tally::gap_s},
-    {"counter_j", &Tally::counter_j},
-    {"power_j", &Tally::power_j},
-    {"model_j", &Tally::model_j},
+constexpr auto energy_fields = std::to_array<NumberField<Energy>>({
+    {"seconds", &Energy::seconds},
+    {"gap_s", &Energy::gap_s},
+    {"counter_j", &Energy::counter_j},
+    {"power_j", &Energy::power_j},
+    {"model_j", &Energy::model_j},
 });
 constexpr auto reading_fields = std::to_array<NumberField<MeterReading>>({
     {"time_s", &MeterReading::time_s},
     {"power_w", &MeterReading::power_w},
-});
-constexpr auto meter_fields = std::to_array<NumberField<Meter>>({
-    {"counter_j", &Meter::counter_j},
-    {"before_reset_j", &Meter::before_reset_j},
 });
 constexpr auto idle_fields = std::to_array<NumberField<IdleLevel>>({
     {"clock_mhz", &IdleLevel::clock_mhz},
@@ -69,6 +65,10 @@ class LineWriter {
     for (const auto& [key, member] : fields) value(key, record.*member);
   }
 
+  void labels(const energy::Owner& owner) {
+    for (const auto& [name, text] : owner.labels()) value(name, text);
+  }
+
   // What is missing or empty is left out.
   void value(std::string_view key, double number) {
     if (std::isfinite(number)) begin(key) += fmt::to_string(number);
@@ -100,13 +100,24 @@ Record read(const JsonField& json, const std::array<NumberField<Record>, size>& 
   return record;
 }
 
-template <class Record, std::size_t size>
-Record read(const JsonField& json, const std::array<energy::TextField<Record>, size>& fields) {
-  Record record;
-  for (const auto& field : fields) {
-    if (const auto text = json.find(field.column)) record.*field.member = text->text();
+energy::Owner read_owner(const JsonField& json) {
+  energy::Owner::Labels labels;
+  for (const std::string& name : json.keys()) {
+    if (const auto text = json.find(name)) labels.emplace(name, text->text());
   }
-  return record;
+  return energy::Owner(std::move(labels));
+}
+
+Meter::State read_meter(const JsonField& json) {
+  Meter::State state{.last = read(json["last"], reading_fields),
+                     .held = read(json["held"], energy_fields)};
+  if (is_missing(state.last.time_s)) throw json["last"].error("has no time_s");
+  // With before_reset_j, the counter had just fallen, and its value may be a misreading.
+  const auto counter = json.find("counter_j");
+  if (json["anchored"].boolean() && counter && !json.find("before_reset_j")) {
+    state.counter_j = counter->number(0, std::numeric_limits<double>::max());
+  }
+  return state;
 }
 
 Series read_series(const JsonField& json) {
@@ -114,7 +125,8 @@ Series read_series(const JsonField& json) {
   const auto* name = std::ranges::find(energy::share_names, json["share"].text());
   if (name == energy::share_names.end()) throw json["share"].error("is no kind of share");
   series.kind = static_cast<energy::ShareKind>(name - energy::share_names.begin());
-  series.owner = read(json["owner"], energy::owner_fields);
+  series.owner = read_owner(json["owner"]);
+  series.watts = missing;
   return series;
 }
 
@@ -123,43 +135,39 @@ Series read_series(const JsonField& json) {
 std::string account_to_json(const Account& account) {
   LineWriter line;
   line.object({}, [&] {
-    line.members(account.id, energy::board_fields);
+    line.members(account.id, board_fields);
+    const Meter::State meter = account.ledger.meter().state();
     line.object("meter", [&] {
-      line.members(account.meter, meter_fields);
-      line.value("anchored", account.meter.anchored);
-      line.object("last", [&] { line.members(account.meter.last, reading_fields); });
-      line.object("held", [&] { line.members(account.meter.held, tally_fields); });
+      line.value("counter_j", meter.counter_j);
+      line.value("anchored", !is_missing(meter.counter_j));
+      line.object("last", [&] { line.members(meter.last, reading_fields); });
+      line.object("held", [&] { line.members(meter.held, energy_fields); });
     });
-    line.object("total", [&] { line.members(account.total, tally_fields); });
-    line.objects("idle", account.idle.levels(),
+    line.object("total", [&] { line.members(account.total, energy_fields); });
+    line.objects("idle", account.ledger.idle().levels(),
                  [&](const IdleLevel& level) { line.members(level, idle_fields); });
-    line.objects("owners", account.owners,
-                 [&](const energy::Owner& owner) { line.members(owner, energy::owner_fields); });
+    line.objects("owners", account.ledger.owners(),
+                 [&](const energy::Owner& owner) { line.labels(owner); });
     line.objects("shares", account.series, [&](const Series& series) {
       line.members(series, series_fields);
       line.value("share", energy::share_name(series.kind));
-      line.object("owner", [&] { line.members(series.owner, energy::owner_fields); });
+      line.object("owner", [&] { line.labels(series.owner); });
     });
   });
   return line.take();
 }
 
 Account account_from_json(const JsonField& json) {
-  const JsonField meter = json["meter"];
-  Account account{.id = read(json, energy::board_fields),
-                  .meter = read(meter, meter_fields),
-                  .total = read(json["total"], tally_fields)};
-  account.meter.anchored = meter["anchored"].boolean() && !is_missing(account.meter.counter_j);
-  account.meter.last = read(meter["last"], reading_fields);
-  account.meter.held = read(meter["held"], tally_fields);
-  if (is_missing(account.seen_s())) throw meter["last"].error("has no time_s");
-
+  Account account{.total = read(json["total"], energy_fields)};
+  for (const auto& [name, member] : board_fields) {
+    if (const auto text = json.find(name)) account.id.*member = text->text();
+  }
   std::vector<IdleLevel> levels;
   for (const JsonField& level : json["idle"].items()) levels.push_back(read(level, idle_fields));
-  account.idle = energy::IdleTable(std::move(levels));
-  for (const JsonField& owner : json["owners"].items()) {
-    account.owners.push_back(read(owner, energy::owner_fields));
-  }
+  std::vector<energy::Owner> owners;
+  for (const JsonField& owner : json["owners"].items()) owners.push_back(read_owner(owner));
+  account.ledger.restore(account.id, read_meter(json["meter"]),
+                         energy::IdleTable(std::move(levels)), std::move(owners));
   for (const JsonField& share : json["shares"].items()) {
     account.series.push_back(read_series(share));
   }

@@ -12,7 +12,7 @@ namespace {
 
 constexpr double errors_remembered = 32;
 
-void track_error(Board& board, double error) {
+void track_error(WatchedBoard& board, double error) {
   if (is_missing(error)) return;
   board.error_weight = std::min(board.error_weight + 1, errors_remembered);
   board.error =
@@ -22,7 +22,7 @@ void track_error(Board& board, double error) {
 }  // namespace
 
 Fleet::Fleet(FleetOptions options)
-    : options_(std::move(options)), shelf_(options_.models, options_.gpu) {
+    : options_(std::move(options)), selector_(options_.models, options_.gpu) {
   if (options_.state_folder.empty()) return;
   state_.emplace(options_.state_folder, options_.log);
   boards_ = state_->load_accounts();
@@ -33,51 +33,73 @@ void Fleet::update(Samples samples, double time_s) {
   for (auto& [key, board] : boards_) board.account.clear_power();
 
   std::ranges::fill(samples.add_numbers(column::timestamp), time_s);
-  energy::SnapshotAssembler assembler(
-      [this](const energy::Snapshot& snapshot) { update_board(snapshot); });
-  assembler.add(samples);
-  assembler.finish();
-
+  // Names come from outside, so what is remembered of them has a limit.
+  if (sequencer_.names() > 2 * max_boards) sequencer_ = {};
+  sequencer_.add(samples);
+  const std::vector<energy::Moment> moments = sequencer_.finish();
+  std::vector<energy::ModelFigures> figures(moments.size());
+  std::vector<WatchedBoard*> boards;
+  for (std::size_t k = 0; k < moments.size(); ++k) {
+    const energy::Snapshot& snapshot = moments[k].snapshot;
+    WatchedBoard* board = boards.emplace_back(admit(*snapshot.board));
+    if (board != nullptr)
+      board->account.ledger.ask(snapshot, model_for(*board, snapshot), queue_, figures[k]);
+  }
+  queue_.run();
+  for (std::size_t k = 0; k < moments.size(); ++k) {
+    if (boards[k] == nullptr) continue;
+    Account& account = boards[k]->account;
+    account.update(moments[k].snapshot, figures[k], options_.rules);
+    const auto label = boards[k]->labeller.next(moments[k].snapshot, account.ledger.meter());
+    if (label && boards[k]->model) learn(*boards[k], *label);
+  }
+  if (const auto error = selector_.unused_models(); error && !std::exchange(unused_logged_, true)) {
+    options_.log(fmt::format("warning: {}", error->cause()));
+  }
   if (!samples.empty()) forget_absent_boards(time_s);
-  for (const std::string& note : shelf_.take_notes()) options_.log(note);
+  for (const std::string& note : selector_.take_notes()) options_.log(note);
 }
 
-void Fleet::update_board(const energy::Snapshot& snapshot) {
-  Board* board = admit(snapshot.board);
-  if (board == nullptr) return;
-  const std::optional<online::Label> label = board->labeller.next(snapshot);
-  if (label && !board->calibrator) start_calibrating(*board);
-
-  if (board->origin != ModelOrigin::calibrated) {
-    const Choice choice = choose_model(snapshot.board.gpu, snapshot.counters);
+const Model* Fleet::model_for(WatchedBoard& board, const energy::Snapshot& snapshot) {
+  const bool has_sensor = !is_missing(snapshot.power_w) || !is_missing(snapshot.energy_j);
+  if (!board.calibrator && has_sensor && !is_missing(snapshot.counters.activity()))
+    start_calibrating(board);
+  if (board.origin != ModelOrigin::calibrated) {
+    const Choice choice = choose_model(snapshot.board->gpu, snapshot.counters);
     if (choice.model != nullptr) {
-      board->model = *choice.model;
-      board->origin = choice.origin;
+      board.model = *choice.model;
+      board.origin = choice.origin;
     }
   }
-  board->account.update(snapshot, board->model ? &*board->model : nullptr, options_.rules);
-  if (label && board->model) learn(*board, *label);
+  return board.model ? &*board.model : nullptr;
 }
 
-Board* Fleet::admit(const energy::BoardId& id) {
+WatchedBoard* Fleet::admit(const BoardName& id) {
   const std::string key = id.key();
+  if (!boards_.contains(key)) {
+    // The board may have been seen before its UUID was.
+    if (auto seen = boards_.extract(BoardName{.host = id.host, .device = id.device}.key())) {
+      seen.key() = key;
+      boards_.insert(std::move(seen));
+    }
+  }
   if (boards_.size() >= max_boards && !boards_.contains(key)) {
     if (!std::exchange(overflow_logged_, true)) {
       options_.log(fmt::format("boards past the first {} are left out", max_boards));
     }
     return nullptr;
   }
-  Board& board = boards_[key];
+  WatchedBoard& board = boards_[key];
   board.account.id = id;
   return &board;
 }
 
 Fleet::Choice Fleet::choose_model(std::string_view name, const Counters& counters) {
-  if (const Model* given = shelf_.given(name)) return {given, ModelOrigin::given};
+  if (const Model* given = selector_.given(name)) return {given, ModelOrigin::given};
   if (const auto sibling = calibrated_parts_.find(name); sibling != calibrated_parts_.end()) {
     return {&sibling->second, ModelOrigin::sibling};
   }
-  return {shelf_.find(name, counters), ModelOrigin::prior};
+  return {selector_.find(name, counters), ModelOrigin::prior};
 }
 
 std::optional<Model> Fleet::model_of_part(std::string_view name, const Counters& counters) {
@@ -85,25 +107,25 @@ std::optional<Model> Fleet::model_of_part(std::string_view name, const Counters&
       calibrated_parts_, [&](const auto& part) { return same_part(part.first, name); });
   const Model* model =
       choose_model(sibling == calibrated_parts_.end() ? name : sibling->first, counters).model;
-  shelf_.take_notes();  // A client's question is no news for the operator.
+  selector_.take_notes();  // A client's question is no news for the operator.
   return model == nullptr ? std::nullopt : std::optional(*model);
 }
 
-void Fleet::start_calibrating(Board& board) {
+void Fleet::start_calibrating(WatchedBoard& board) {
   if (!options_.recalibrate || calibrators_ == max_calibrated_boards) return;
   if (++calibrators_ == max_calibrated_boards) {
     options_.log(fmt::format("boards past the first {} are not recalibrated", calibrators_));
   }
   board.calibrator = std::make_unique<online::Calibrator>();
   if (!state_) return;
-  state_->load_calibration(board, shelf_.given(board.account.id.gpu));
+  state_->load_calibration(board, selector_.given(board.account.id.gpu));
   if (board.origin == ModelOrigin::calibrated) offer_to_siblings(board);
 }
 
-void Fleet::learn(Board& board, const online::Label& label) {
-  track_error(board, online::relative_error(*board.model, label));
+void Fleet::learn(WatchedBoard& board, const online::Label& label) {
+  track_error(board, std::abs(board.account.predicted_w / label.watts - 1));
   if (!board.calibrator) return;
-  const energy::BoardId& id = board.account.id;
+  const BoardName& id = board.account.id;
 
   online::Outcome outcome = board.calibrator->observe(label, *board.model);
   if (outcome.drift) {
@@ -113,7 +135,7 @@ void Fleet::learn(Board& board, const online::Label& label) {
   }
   if (outcome.swap) swap_model(board, std::move(*outcome.swap));
   if (auto labels = board.calibrator->begin_fit()) {
-    const Model* given = shelf_.given(id.gpu);
+    const Model* given = selector_.given(id.gpu);
     refitter_.submit({.board = id.key(),
                       .gpu = board.model->info().gpu,
                       .base = given == nullptr ? std::nullopt : std::optional(*given),
@@ -121,7 +143,7 @@ void Fleet::learn(Board& board, const online::Label& label) {
   }
 }
 
-void Fleet::swap_model(Board& board, online::Outcome::Swap swap) {
+void Fleet::swap_model(WatchedBoard& board, online::Outcome::Swap swap) {
   options_.log(fmt::format(
       "{} has a new model, {:.12}: {:.1f}% off on later samples, against {:.1f}%",
       board.account.id.description(), swap.model.id(), 100 * swap.new_error, 100 * swap.old_error));
@@ -134,7 +156,7 @@ void Fleet::swap_model(Board& board, online::Outcome::Swap swap) {
   offer_to_siblings(board);
 }
 
-void Fleet::offer_to_siblings(const Board& board) {
+void Fleet::offer_to_siblings(const WatchedBoard& board) {
   Model& best = calibrated_parts_.try_emplace(board.account.id.gpu, *board.model).first->second;
   if (board.model->info().origin.labels >= best.info().origin.labels) best = *board.model;
 }

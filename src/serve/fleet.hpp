@@ -5,10 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "energy/sequencer.hpp"
 #include "online/refitter.hpp"
 #include "predict/model_selector.hpp"
-#include "serve/board.hpp"
 #include "serve/state_folder.hpp"
+#include "serve/watched_board.hpp"
 
 namespace wattbridge::serve {
 
@@ -40,7 +41,7 @@ class Fleet {
   void save_labels() const;
   void wait_for_fits() { refitter_.wait(); }
 
-  const Boards& boards() const { return boards_; }
+  const WatchedBoards& boards() const { return boards_; }
   const AccountRules& rules() const { return options_.rules; }
   /// The model for a board of this part that has none of its own.
   std::optional<Model> model_of_part(std::string_view name, const Counters& counters);
@@ -51,24 +52,27 @@ class Fleet {
     ModelOrigin origin;
   };
 
-  void update_board(const energy::Snapshot& snapshot);
-  Board* admit(const energy::BoardId& id);
+  const Model* model_for(WatchedBoard& board, const energy::Snapshot& snapshot);
+  WatchedBoard* admit(const BoardName& id);
   Choice choose_model(std::string_view name, const Counters& counters);
-  void start_calibrating(Board& board);
-  void swap_model(Board& board, online::Outcome::Swap swap);
-  void learn(Board& board, const online::Label& label);
-  void offer_to_siblings(const Board& board);
+  void start_calibrating(WatchedBoard& board);
+  void swap_model(WatchedBoard& board, online::Outcome::Swap swap);
+  void learn(WatchedBoard& board, const online::Label& label);
+  void offer_to_siblings(const WatchedBoard& board);
   void collect_fits();
   void forget_absent_boards(double time_s);
 
   FleetOptions options_;
-  ModelSelector shelf_;
+  ModelSelector selector_;
   std::optional<StateFolder> state_;
-  Boards boards_;
+  WatchedBoards boards_;
   /// For each part, the calibrated model with the most labels.
   std::map<std::string, Model, std::less<>> calibrated_parts_;
   std::size_t calibrators_ = 0;
   bool overflow_logged_ = false;
+  bool unused_logged_ = false;
+  energy::Sequencer sequencer_;
+  PredictionQueue queue_;
   online::Refitter refitter_;
 };
 

@@ -41,7 +41,7 @@ void add_label(std::string& labels, std::string_view name, std::string_view valu
 }
 
 // The names are dcgm-exporter's, so that series join. Only its modelName would fail promtool.
-std::string labels_of(const energy::BoardId& id) {
+std::string labels_of(const BoardName& id) {
   std::string labels;
   add_label(labels, "Hostname", id.host);
   add_label(labels, "gpu", id.device);
@@ -51,13 +51,13 @@ std::string labels_of(const energy::BoardId& id) {
 }
 
 std::string labels_of(const Series& series, std::string labels) {
-  add_label(labels, "GPU_I_ID", series.owner.slice);
-  add_label(labels, "GPU_I_PROFILE", series.owner.slice_profile);
-  add_label(labels, "namespace", series.owner.kube_namespace);
-  add_label(labels, "pod", series.owner.pod);
-  add_label(labels, "container", series.owner.container);
-  add_label(labels, "hpc_job", series.owner.job);
-  add_label(labels, "workload", series.owner.workload);
+  add_label(labels, "GPU_I_ID", series.owner[column::slice]);
+  add_label(labels, "GPU_I_PROFILE", series.owner[column::slice_profile]);
+  add_label(labels, "namespace", series.owner[column::kube_namespace]);
+  add_label(labels, "pod", series.owner[column::pod]);
+  add_label(labels, "container", series.owner[column::container]);
+  add_label(labels, "hpc_job", series.owner[column::job]);
+  add_label(labels, "workload", series.owner[column::workload]);
   add_label(labels, "share", energy::share_name(series.kind));
   return labels;
 }
@@ -116,7 +116,7 @@ class ShareMetrics {
 
 std::size_t time_sharing_tenants(const std::vector<energy::Owner>& owners) {
   return static_cast<std::size_t>(std::ranges::count_if(owners, [&](const energy::Owner& owner) {
-    return std::ranges::count(owners, owner.slice, &energy::Owner::slice) > 1;
+    return std::ranges::count(owners, owner.slice(), &energy::Owner::slice) > 1;
   }));
 }
 
@@ -130,7 +130,7 @@ class BoardMetrics {
       if (joules > 0) energy_.add(with_label(labels, "source", source.name), joules);
     }
     gaps_.add(labels, account.published.gap_s);
-    const std::size_t sharing = time_sharing_tenants(account.owners);
+    const std::size_t sharing = time_sharing_tenants(account.ledger.owners());
     if (sharing > 0) sharing_.add(labels, sharing);
   }
   void move_to(Page& page) {
@@ -150,7 +150,7 @@ class BoardMetrics {
 
 class ModelMetrics {
  public:
-  void add(const std::string& labels, const Board& board) {
+  void add(const std::string& labels, const WatchedBoard& board) {
     if (!board.model) return;
     std::string described = with_label(labels, "model_id", board.model->id());
     add_label(described, "method", method_name(board.model->info().method));

@@ -43,6 +43,11 @@ PredictRequest parse_predict_request(std::string_view body) {
   const JsonField root(
       json, "request",
       R"(Send {"gpu": "t4", "samples": [{"gr_active": 0.9, "dram_active": 0.4}]})");
+  for (const std::string& key : root.keys()) {
+    if (key != "gpu" && key != "device" && key != "samples") {
+      throw root.error(fmt::format("has the unknown key {}", in_quotes(key)));
+    }
+  }
   PredictRequest request;
   if (const auto gpu = root.find("gpu")) request.gpu = gpu->text();
   if (const auto device = root.find("device")) request.device = device->text();
@@ -59,8 +64,7 @@ PredictRequest parse_predict_request(std::string_view body) {
 }
 
 std::string predict_reply(const Model& model, const Samples& samples) {
-  Predictions predictions;
-  model.predict(model.input_columns(samples), predictions.buffers(samples.size()));
+  const Predictions predictions = model.predict(samples);
   Json rows = Json::array();
   for (std::size_t row = 0; row < samples.size(); ++row) {
     rows.append(Json::object()

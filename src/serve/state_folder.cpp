@@ -72,8 +72,8 @@ void check_header(const JsonField& header, const std::string& path) {
   }
 }
 
-Boards read_accounts(LineReader& lines) {
-  Boards boards;
+WatchedBoards read_accounts(LineReader& lines) {
+  WatchedBoards boards;
   for (std::string_view line; lines.next(line);) {
     const std::string origin = fmt::format("{}:{}", lines.name(), lines.line_number());
     const Json json = Json::parse(line, origin);
@@ -83,7 +83,7 @@ Boards read_accounts(LineReader& lines) {
       continue;
     }
     Account account = account_from_json(record);
-    Board& board = boards[account.id.key()];
+    WatchedBoard& board = boards[account.id.key()];
     board.account = std::move(account);
   }
   return boards;
@@ -105,7 +105,7 @@ StateFolder::StateFolder(fs::path folder, Log log)
   tidy(folder_);
 }
 
-Boards StateFolder::load_accounts() const {
+WatchedBoards StateFolder::load_accounts() const {
   const std::string path = folder_ / accounts_file;
   if (!fs::exists(path)) return {};
   auto bytes = file_bytes(path);  // A file that cannot be opened is not damaged.
@@ -120,7 +120,7 @@ Boards StateFolder::load_accounts() const {
   }
 }
 
-void StateFolder::save_accounts(const Boards& boards) const {
+void StateFolder::save_accounts(const WatchedBoards& boards) const {
   Output output(folder_ / accounts_file, Output::Mode::owner_only);
   output.write(
       Json::object().set("format", format_name).set("version", format_version).compact_text() +
@@ -129,7 +129,7 @@ void StateFolder::save_accounts(const Boards& boards) const {
   output.commit();
 }
 
-void StateFolder::load_calibration(Board& board, const Model* base) const {
+void StateFolder::load_calibration(WatchedBoard& board, const Model* base) const {
   const auto load = [&](const std::string& path, const auto& read) {
     try {
       if (fs::exists(path)) read(path);
@@ -151,7 +151,7 @@ void StateFolder::load_calibration(Board& board, const Model* base) const {
   });
 }
 
-void StateFolder::save_calibration(const Board& board) const {
+void StateFolder::save_calibration(const WatchedBoard& board) const {
   if (board.origin == ModelOrigin::calibrated) {
     write_file(path_of(board, "models", ".json"), model_to_text(*board.model),
                Output::Mode::owner_only);
@@ -161,7 +161,7 @@ void StateFolder::save_calibration(const Board& board) const {
   write_table(path_of(board, "labels", ".csv"), labels, Output::Mode::owner_only);
 }
 
-std::string StateFolder::path_of(const Board& board, std::string_view folder,
+std::string StateFolder::path_of(const WatchedBoard& board, std::string_view folder,
                                  std::string_view suffix) const {
   return folder_ / folder / file_name(board.account.id.key()).append(suffix);
 }

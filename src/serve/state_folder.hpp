@@ -4,7 +4,7 @@
 #include <string>
 
 #include "io/folder.hpp"
-#include "serve/board.hpp"
+#include "serve/watched_board.hpp"
 
 namespace wattbridge::serve {
 
@@ -21,17 +21,18 @@ class StateFolder {
   StateFolder(std::filesystem::path folder, Log log);
 
   /// The boards' accounts. A damaged file is set aside, but one from a newer release throws.
-  Boards load_accounts() const;
-  void save_accounts(const Boards& boards) const;
+  WatchedBoards load_accounts() const;
+  void save_accounts(const WatchedBoards& boards) const;
 
   // These two are for a board that has a calibrator.
 
   /// Restores the labels, and the model unless the operator has since given another `base`.
-  void load_calibration(Board& board, const Model* base) const;
-  void save_calibration(const Board& board) const;
+  void load_calibration(WatchedBoard& board, const Model* base) const;
+  void save_calibration(const WatchedBoard& board) const;
 
  private:
-  std::string path_of(const Board& board, std::string_view folder, std::string_view suffix) const;
+  std::string path_of(const WatchedBoard& board, std::string_view folder,
+                      std::string_view suffix) const;
   void set_aside(const std::string& path, std::string_view reason) const;
 
   std::filesystem::path folder_;

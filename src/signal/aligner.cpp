@@ -39,6 +39,8 @@ Aligner::Aligner(const Preprocessing& sensor, std::span<const std::string> count
   averaged_ = names_.size();
   names_.insert(names_.end(), others.begin(), others.end());
   for (std::size_t k = 0; k < names_.size(); ++k) {
+    positions_.push_back(counter_index(names_[k]));
+    row_.push_back(missing);
     if (find_column(names_[k])->is_activity()) activities_.push_back(k);
   }
 }
@@ -52,15 +54,25 @@ void Aligner::align(Samples& batch) {
   columns.reserve(names_.size());
   for (const std::string& name : names_) columns.push_back(batch.add_numbers(name));
 
-  std::vector<double> row(names_.size());
   for (std::size_t i = 0; i < batch.size(); ++i) {
-    History& history = SeriesTracker::state_of(histories_, places[i]);
-    for (std::size_t k = 0; k < row.size(); ++k) row[k] = columns[k][i];
-    if (is_missing(times[i]) || !has_activity(row)) continue;
-    bridged_[i] = remember(history, times[i], row);
-    if (sensor_.window_s + sensor_.lag_s > 0) average(history, row);
-    for (std::size_t k = 0; k < row.size(); ++k) columns[k][i] = row[k];
+    for (std::size_t k = 0; k < row_.size(); ++k) row_[k] = columns[k][i];
+    bridged_[i] = align_row(SeriesTracker::state_of(histories_, places[i]), times[i]);
+    for (std::size_t k = 0; k < row_.size(); ++k) columns[k][i] = row_[k];
   }
+}
+
+void Aligner::align(History& history, double time, Counters& counters) {
+  for (std::size_t k = 0; k < row_.size(); ++k) row_[k] = counters.values[positions_[k]];
+  align_row(history, time);
+  for (std::size_t k = 0; k < row_.size(); ++k) counters.values[positions_[k]] = row_[k];
+}
+
+/// Returns whether the row got a value that it lacked.
+bool Aligner::align_row(History& history, double time) {
+  if (is_missing(time) || !has_activity(row_)) return false;
+  const bool bridged = remember(history, time, row_);
+  if (sensor_.window_s + sensor_.lag_s > 0) average(history, row_);
+  return bridged;
 }
 
 bool Aligner::has_activity(std::span<const double> row) const {
@@ -69,7 +81,7 @@ bool Aligner::has_activity(std::span<const double> row) const {
 
 /// Bridges what `row` lacks, and returns whether there was any.
 bool Aligner::remember(History& history, double time, std::span<double> row) const {
-  if (history.times.empty() || time < history.times.back()) {
+  if (history.seen_at.size() != row.size() || time < history.times.back()) {
     history = {.seen_at = std::vector<double>(row.size(), missing)};
   }
   bool bridged = false;

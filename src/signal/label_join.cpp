@@ -26,10 +26,10 @@ constexpr ReadReport::Change unlabelled_rows = {"left", "row",
 constexpr ReadReport::Change replaced_labels = {"set aside", "power reading", "of the log itself"};
 
 /// The readings of one meter, in order of time.
-class Meter {
+class LabelSeries {
  public:
-  Meter(std::span<const double> times, std::span<const double> watts, std::vector<std::size_t> rows,
-        double offset_s) {
+  LabelSeries(std::span<const double> times, std::span<const double> watts,
+              std::vector<std::size_t> rows, double offset_s) {
     std::ranges::sort(rows, {}, [&](std::size_t row) { return std::pair(times[row], row); });
     step_ = median_step(times, rows);
     for (const std::size_t row : rows) {
@@ -117,9 +117,9 @@ class LabelStage : public Stage {
     const auto watts = batch.add_numbers(column::power);
     const auto places = tracker_.place(batch);
     for (std::size_t row = 0; row < batch.size(); ++row) {
-      Board& board = SeriesTracker::state_of(boards_, places[row]);
+      Joined& board = SeriesTracker::state_of(boards_, places[row]);
       if (!batch.text_at(column::slice, row).empty()) continue;
-      if (places[row].starts) board.meter = meter_of(batch, row, places[row].series);
+      if (board.meter == nullptr) board.meter = meter_of(batch, row, places[row].series);
       const double time = batch.number_at(time_column_, row);
       const double previous = std::exchange(board.last_time, time);
       if (!is_missing(watts[row])) report_->count(replaced_labels);
@@ -133,8 +133,8 @@ class LabelStage : public Stage {
   }
 
  private:
-  struct Board {
-    const Meter* meter = nullptr;
+  struct Joined {
+    const LabelSeries* meter = nullptr;
     double last_time = missing;
   };
 
@@ -180,7 +180,7 @@ class LabelStage : public Stage {
     for (auto& [key, own] : rows) meters_.try_emplace(key, times, watts, std::move(own), offset_s);
   }
 
-  const Meter* meter_of(const Samples& batch, std::size_t row, std::uint32_t series) {
+  const LabelSeries* meter_of(const Samples& batch, std::size_t row, std::uint32_t series) {
     const auto found = meters_.find(key_of(batch, row));
     if (found == meters_.end()) return nullptr;
     if (users_.try_emplace(&found->second, series).first->second != series) {
@@ -207,10 +207,10 @@ class LabelStage : public Stage {
   ZoneUse zone_use_;
   std::string_view time_column_;
   std::vector<std::string_view> keys_;
-  std::map<std::string, Meter> meters_;
-  std::map<const Meter*, std::uint32_t> users_;
+  std::map<std::string, LabelSeries> meters_;
+  std::map<const LabelSeries*, std::uint32_t> users_;
   SeriesTracker tracker_;
-  std::vector<Board> boards_;
+  std::vector<Joined> boards_;
   TimeSpan label_span_;
   TimeSpan sample_span_;
   std::size_t labelled_ = 0;

@@ -1,10 +1,12 @@
 #include "signal/mig.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <map>
 #include <set>
+#include <tuple>
 
 #include "core/columns.hpp"
 #include "core/spelling.hpp"
@@ -30,30 +32,25 @@ double profile_number(std::string_view profile, std::string_view suffix) {
   return missing;
 }
 
-struct Board {
+struct BoardRows {
   std::vector<std::size_t> own_rows;
   std::vector<std::size_t> slice_rows;
 };
 
-std::string key_of(const Samples& samples, std::size_t row,
-                   std::initializer_list<std::string_view> names) {
-  std::string key;
-  for (const std::string_view name : names) (key += samples.text_at(name, row)) += '\0';
-  return key;
-}
-
-std::vector<Board> group_by_board(const Samples& samples, bool by_time) {
+std::vector<BoardRows> group_by_board(const Samples& samples, bool by_time) {
   const std::vector<double> times =
       by_time ? row_times(samples) : std::vector(samples.size(), missing);
-  std::map<std::pair<double, std::string>, std::size_t> numbers;
-  std::vector<Board> boards;
+  BoardRegistry registry;
+  const std::vector<std::uint32_t> names = registry.identify(samples);
+  std::map<std::tuple<double, std::uint32_t, std::string_view>, std::size_t> numbers;
+  std::vector<BoardRows> boards;
   for (std::size_t row = 0; row < samples.size(); ++row) {
-    const std::string key =
-        key_of(samples, row, {column::run, column::host, column::device, column::device_uuid});
     const auto [entry, added] =
-        numbers.try_emplace({is_missing(times[row]) ? -1 : times[row], key}, boards.size());
+        numbers.try_emplace({is_missing(times[row]) ? -1 : times[row], registry[names[row]]->id,
+                             samples.text_at(column::run, row)},
+                            boards.size());
     if (added) boards.emplace_back();
-    Board& board = boards[entry->second];
+    BoardRows& board = boards[entry->second];
     (samples.text_at(column::slice, row).empty() ? board.own_rows : board.slice_rows)
         .push_back(row);
   }
@@ -66,7 +63,7 @@ class Rebuilder {
       : samples_(samples), report_(report), names_(samples.column_names()) {}
 
   /// Adds the board's rows to `order`, its own first.
-  void rebuild(Board& board, std::vector<std::size_t>& order) {
+  void rebuild(BoardRows& board, std::vector<std::size_t>& order) {
     if (!board.slice_rows.empty()) {
       if (board.own_rows.empty()) board.own_rows.push_back(add_row(board.slice_rows));
       fill(board.own_rows[0], board.slice_rows);
@@ -96,8 +93,7 @@ class Rebuilder {
       std::span<const std::size_t> slices) {
     std::map<std::string_view, std::pair<std::size_t, SliceSize>> found;
     for (const std::size_t row : slices) {
-      const auto [entry, added] =
-          sizes_.try_emplace(key_of(samples_, row, {column::gpu, column::slice_profile}));
+      const auto [entry, added] = sizes_.try_emplace(kinds_.of_row[row]);
       if (added) {
         entry->second = slice_size(samples_.text_at(column::gpu, row),
                                    samples_.text_at(column::slice_profile, row));
@@ -122,6 +118,10 @@ class Rebuilder {
         if (value > spec->max) value = missing;
       }
       if (is_missing(values[board])) values[board] = value;
+      // Lines that were stamped one by one are still one sample.
+      if (spec->role == Role::time) {
+        for (const std::size_t row : slices) values[row] = values[board];
+      }
       if (name == column::power || name == column::energy) clear(values, slices, name);
     }
   }
@@ -136,7 +136,8 @@ class Rebuilder {
   Samples& samples_;
   ReadReport& report_;
   std::vector<std::string> names_;
-  std::map<std::string, SliceSize> sizes_;
+  RowKeys kinds_{samples_, std::array{column::gpu, column::slice_profile}};
+  std::map<std::uint32_t, SliceSize> sizes_;
 };
 
 void rebuild(Samples& samples, ReadReport& report, bool by_time) {
@@ -144,7 +145,7 @@ void rebuild(Samples& samples, ReadReport& report, bool by_time) {
   if (slices == nullptr || slices->dictionary().size() == 1) return;
   Rebuilder rebuilder(samples, report);
   std::vector<std::size_t> order;
-  for (Board& board : group_by_board(samples, by_time)) rebuilder.rebuild(board, order);
+  for (BoardRows& board : group_by_board(samples, by_time)) rebuilder.rebuild(board, order);
   samples = samples.select(order);
 }
 
@@ -175,18 +176,17 @@ class BoardStage : public Stage {
     Samples taken;
     std::vector<std::size_t> rows;
 
-    std::set<std::string> seen;
+    const std::vector<std::string> names = held_.column_names();
+    const RowKeys keys(held_, std::vector<std::string_view>(names.begin(), names.end()));
+    std::set<std::uint32_t> seen;
     for (std::size_t row = 0; row < held_.size(); ++row) {
-      std::string key =
-          key_of(held_, row,
-                 {column::run, column::host, column::device, column::device_uuid, column::slice,
-                  column::job, column::kube_namespace, column::pod, column::container});
+      const std::uint32_t key = keys.of_row[row];
       if (!rows.empty() && (seen.contains(key) || rows.size() == max_sample_rows ||
                             std::abs(times[row] - times[rows[0]]) > same_sample_s)) {
         add_sample(rows, taken);
         seen.clear();
       }
-      seen.insert(std::move(key));
+      seen.insert(key);
       rows.push_back(row);
     }
     if (at_end && !rows.empty()) add_sample(rows, taken);

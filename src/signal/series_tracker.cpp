@@ -2,16 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
-#include <map>
+#include <utility>
 
 #include "wattbridge/schema.hpp"
 
 namespace wattbridge {
 namespace {
-
-constexpr std::array key_columns = {column::device, column::slice, column::host,
-                                    column::device_uuid};
 
 /// A pause this many times the usual step ends a series.
 constexpr double gap_steps = 10;
@@ -28,49 +24,26 @@ void split_at_gaps(std::span<const double> times, const std::vector<std::size_t>
 
 }  // namespace
 
-SeriesTracker::Place SeriesTracker::place_by_text(const Samples& batch, std::size_t row) {
-  std::string key;
-  for (const std::string_view name : key_columns) (key += batch.text_at(name, row)) += '\0';
-  if (numbers_.size() == max_series && !numbers_.contains(key)) numbers_.clear();
-  const auto [entry, added] = numbers_.try_emplace(key, numbers_.size());
-  runs_.resize(numbers_.size());
-  const std::string_view run = batch.text_at(column::run, row);
-  const bool starts = added || runs_[entry->second] != run;
-  runs_[entry->second] = run;
-  return {entry->second, starts};
-}
-
 std::span<const SeriesTracker::Place> SeriesTracker::place(const Samples& batch) {
-  // Codes only hold within a batch, but are far cheaper to compare than texts.
-  using Codes = std::array<std::uint32_t, key_columns.size() + 1>;
-  std::vector<Codes> codes(batch.size());
-  for (std::size_t k = 0; k <= key_columns.size(); ++k) {
-    const TextColumn* text = batch.text(k < key_columns.size() ? key_columns[k] : column::run);
-    if (text == nullptr) continue;
-    for (std::size_t row = 0; row < batch.size(); ++row) codes[row][k] = text->codes()[row];
-  }
-
-  std::vector<const Codes*> latest;
-  std::map<Codes, std::uint32_t> known;
-  places_.resize(batch.size());
-  std::uint32_t series = 0;
+  if (numbers_.size() >= max_series || boards_.size() >= max_series) *this = {};
+  const std::vector<std::uint32_t> boards = boards_.identify(batch);
+  const RowKeys keys(batch, std::array{column::slice, column::run});
+  // By board, its latest row's key and series. Only a change needs a look at the text.
+  std::vector<std::pair<std::size_t, std::uint32_t>> latest(boards_.size(), {keys.count, 0});
+  places_.assign(batch.size(), {});
   for (std::size_t row = 0; row < batch.size(); ++row) {
-    const auto continues = [&] {
-      return series < latest.size() && latest[series] != nullptr &&
-             std::memcmp(latest[series], &codes[row], sizeof(Codes)) == 0;
-    };
-    // Devices take turns, so the row is most likely of the next one.
-    series = series + 1 < latest.size() ? series + 1 : 0;
-    if (!continues()) series = known[codes[row]];
-    if (continues()) {
-      places_[row] = {series, false};
-      continue;
+    const std::uint32_t board = boards_[boards[row]]->id;
+    auto& [key, series] = latest[board];
+    if (std::exchange(key, keys.of_row[row]) != keys.of_row[row]) {
+      const auto [entry, added] = numbers_.try_emplace(
+          {board, std::string(batch.text_at(column::slice, row))}, numbers_.size());
+      series = entry->second;
+      runs_.resize(numbers_.size());
+      const std::string_view run = batch.text_at(column::run, row);
+      places_[row].starts = added || runs_[series] != run;
+      runs_[series] = run;
     }
-    places_[row] = place_by_text(batch, row);
-    series = places_[row].series;
-    latest.resize(numbers_.size());
-    latest[series] = &codes[row];
-    known[codes[row]] = series;
+    places_[row].series = series;
   }
   return places_;
 }

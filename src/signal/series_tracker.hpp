@@ -1,11 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
+#include "core/boards.hpp"
 #include "wattbridge/samples.hpp"
 
 namespace wattbridge {
@@ -33,9 +34,8 @@ class SeriesTracker {
   }
 
  private:
-  Place place_by_text(const Samples& batch, std::size_t row);
-
-  std::unordered_map<std::string, std::uint32_t> numbers_;
+  BoardRegistry boards_;
+  std::map<std::pair<std::uint32_t, std::string>, std::uint32_t> numbers_;
   std::vector<std::string> runs_;
   std::vector<Place> places_;
 };

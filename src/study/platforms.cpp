@@ -9,6 +9,7 @@
 #include "model/inputs.hpp"
 #include "model/training_set.hpp"
 #include "read/gpu_checks.hpp"
+#include "signal/cleaner.hpp"
 #include "sim/tables.hpp"
 #include "wattbridge/error.hpp"
 
@@ -37,8 +38,11 @@ TrainingSet checked(const Platform& platform, const std::string& name, PlatformR
   try {
     validate(platform.gpu);
     single_part(platform.samples);
-    TrainingSet set = make_training_set(platform.samples, platform.gpu,
-                                        {.extra_counters = results.options.extra_counters});
+    Samples rows = platform.samples;
+    ReadReport cleaning;
+    Cleaner().clean(rows, cleaning);
+    TrainingSet set =
+        make_training_set(rows, platform.gpu, {.extra_counters = results.options.extra_counters});
     if (set.labelled.empty()) {
       throw Error("no row has a label", "A study needs measured watts in the power_w column");
     }

@@ -204,7 +204,7 @@ TEST(Energy, RefusesWhatItCannotSum) {
   EXPECT_THAT(test::error_of([&] { sum_energy(backwards); }), HasSubstr("time runs backwards"));
   EXPECT_THAT(test::error_of([] { sum(table("power_w,sm_active\n90,1\n91,1\n"), {}); }),
               HasSubstr("--interval"));
-  EXPECT_THROW(validate(EnergyOptions{.by = {"pods"}}), UsageError);
+  EXPECT_THROW(validate(EnergyOptions{.by = {"power_w"}}), UsageError);
 }
 
 TEST(Slurm, ExpandsHostLists) {

@@ -10,18 +10,27 @@
 namespace wattbridge::energy {
 namespace {
 
-Tally total_of(const std::vector<MeterReading>& readings, double max_step_s = 60) {
-  Meter meter;
-  Tally total;
-  for (const MeterReading& reading : readings) total += meter.advance(reading, max_step_s).tally;
-  return total += meter.finish().tally;
+std::vector<MeteredStep> steps_of(const std::vector<MeterReading>& readings,
+                                  double max_step_s = 60) {
+  Meter meter(true);
+  for (const MeterReading& reading : readings) meter.add(reading, max_step_s);
+  meter.finish();
+  std::vector<MeteredStep> steps;
+  while (const auto step = meter.take()) steps.push_back(*step);
+  return steps;
+}
+
+Energy total_of(const std::vector<MeterReading>& readings, double max_step_s = 60) {
+  Energy total;
+  for (const MeteredStep& step : steps_of(readings, max_step_s)) total += step.energy;
+  return total;
 }
 
 TEST(Meter, PrefersTheCounterToPowerAndPowerToTheModel) {
-  const Tally total = total_of({{.time_s = 0, .energy_j = 500, .power_w = 100, .model_w = 70},
-                                {.time_s = 10, .energy_j = 1700, .power_w = 100, .model_w = 70},
-                                {.time_s = 20, .power_w = 200, .model_w = 70},
-                                {.time_s = 30, .model_w = 70}});
+  const Energy total = total_of({{.time_s = 0, .energy_j = 500, .power_w = 100, .model_w = 70},
+                                 {.time_s = 10, .energy_j = 1700, .power_w = 100, .model_w = 70},
+                                 {.time_s = 20, .power_w = 200, .model_w = 70},
+                                 {.time_s = 30, .model_w = 70}});
   EXPECT_EQ(total.counter_j, 1200);
   EXPECT_EQ(total.power_j, 1500);
   EXPECT_EQ(total.model_j, 700);
@@ -29,19 +38,19 @@ TEST(Meter, PrefersTheCounterToPowerAndPowerToTheModel) {
 }
 
 TEST(Meter, CountsRepeatedAndMissingCounterValuesOnce) {
-  const Tally total = total_of({{0, 0, 90},
-                                {15, 3000, 90},
-                                {30, 3000, 90},
-                                {45, missing, 90},
-                                {60, 6000, 90},
-                                {75, 6000, 90}});
-  EXPECT_EQ(total.counter_j, 6000);
+  const Energy total = total_of({{0, 0, 90},
+                                 {15, 3000, 90},
+                                 {30, 3000, 90},
+                                 {45, missing, 90},
+                                 {60, 6000, 90},
+                                 {75, 6000, 90}});
+  EXPECT_DOUBLE_EQ(total.counter_j, 6000);
   EXPECT_EQ(total.power_j, 0);
   EXPECT_EQ(total.seconds, 75);
 }
 
 TEST(Meter, UsesPowerAcrossAReset) {
-  const Tally total = total_of({{0, 9000, 100}, {10, 9900, 100}, {20, 40, 100}, {30, 940, 100}});
+  const Energy total = total_of({{0, 9000, 100}, {10, 9900, 100}, {20, 40, 100}, {30, 940, 100}});
   EXPECT_EQ(total.counter_j, 1800);
   EXPECT_EQ(total.power_j, 1000);
 }
@@ -60,21 +69,34 @@ TEST(Meter, UsesPowerWhileTheCounterIsStuckAndDoesNotCountThatTimeAgain) {
   EXPECT_EQ(total_of(readings).joules(), 22000);
 }
 
+TEST(Meter, UsesPowerWhenTheCounterHasNotYetMoved) {
+  EXPECT_EQ(total_of({{0, 1000, 80}, {0.0625, 1000, 80}}).joules(), 5);
+}
+
 TEST(Meter, LeavesAGapOutUnlessTheCounterCoversIt) {
-  const Tally blind = total_of({{0, missing, 100}, {10, missing, 100}, {1000, missing, 100}});
+  const Energy blind = total_of({{0, missing, 100}, {10, missing, 100}, {1000, missing, 100}});
   EXPECT_EQ(blind.joules(), 1000);
   EXPECT_EQ(blind.gap_s, 990);
 
-  const Tally covered = total_of({{0, 0, 100}, {10, 1000, 100}, {1000, 250000, 100}});
+  const Energy covered = total_of({{0, 0, 100}, {10, 1000, 100}, {1000, 250000, 100}});
   EXPECT_EQ(covered.counter_j, 250000);
   EXPECT_EQ(covered.gap_s, 0);
 }
 
 TEST(Meter, ACounterAloneNeedsNoBridge) {
-  Meter meter;
-  meter.advance({0, 0}, 60);
-  EXPECT_FALSE(meter.advance({10, 1000}, 60).bridged);
-  EXPECT_TRUE(meter.advance({100, 9000}, 60).bridged);
+  const auto steps = steps_of({{0, 0}, {10, 1000}, {100, 9000}});
+  EXPECT_EQ(steps.at(0).incident, Incident::none);
+  EXPECT_EQ(steps.at(1).incident, Incident::bridged);
+}
+
+TEST(Meter, SpreadsASlowCountersRiseOverItsStepsByTheirPower) {
+  const auto steps = steps_of({{0, 0, 50}, {1, 0, 50}, {2, 0, 250}, {3, 495, 250}});
+  ASSERT_EQ(steps.size(), 3);
+  EXPECT_EQ(steps[1].start_s, 1);
+  EXPECT_EQ(steps[1].end_s, 2);
+  EXPECT_DOUBLE_EQ(steps[0].energy.counter_j, 55);
+  EXPECT_DOUBLE_EQ(steps[1].energy.counter_j, 165);
+  EXPECT_DOUBLE_EQ(steps[2].energy.counter_j, 275);
 }
 
 TEST(Meter, AccountsForEverySecondWhateverTheReadings) {
@@ -90,9 +112,9 @@ TEST(Meter, AccountsForEverySecondWhateverTheReadings) {
       readings.push_back(
           {time, random.below(4) == 0 ? missing : counter, random.below(4) == 0 ? missing : 100});
     }
-    const Tally total = total_of(readings);
+    const Energy total = total_of(readings);
     EXPECT_EQ(total.seconds + total.gap_s, time - readings.front().time_s) << seed;
-    EXPECT_LE(total.joules(), 100 * total.seconds) << seed;
+    EXPECT_LE(total.joules(), 100 * total.seconds + 1e-6) << seed;
   }
 }
 

@@ -48,7 +48,8 @@ def test_falls_back_on_the_prior_and_says_so(energy):
 def test_fails_rather_than_report_zero(energy):
     finished = energy("-", log="elapsed_s,gpu_util\n0,50\n1,50\n")
     assert (finished.returncode, finished.stdout) == (1, "")
-    assert energy("-", "--by", "user", log=LOG).returncode == 2
+    assert "user" in energy("-", "--by", "user", log=LOG).stderr
+    assert energy("-", "--by", "power_w", log=LOG).returncode == 2
 
 
 def test_counter_and_power_agree_on_a_real_log(energy, public_data):

@@ -6,7 +6,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   ReadContext context;
   const RangeReply reply = parse_range_reply(fuzz::as_text(data, size), "fuzzed reply");
   const Samples rows = range_reply_rows(reply, false, "fuzzed reply", context);
-  fuzz::check_ranges(RepeatFilter().fresh_rows(rows, read_scrape_times(reply), context.report));
+  fuzz::check_ranges(
+      RepeatFilter().fresh_rows(rows, read_scrape_times(reply, context.options), context.report));
   ++fuzz::accepted_inputs;
   return 0;
 } catch (const wattbridge::Error&) {

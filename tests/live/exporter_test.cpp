@@ -6,7 +6,6 @@
 
 #include "live/live_reader.hpp"
 #include "live/open_source.hpp"
-#include "measure/energy_tally.hpp"
 #include "support/errors.hpp"
 #include "support/paths.hpp"
 
@@ -84,33 +83,6 @@ TEST(RunningExporter, IsFoundByItsProcess) {
   EXPECT_FALSE(running_exporter(proc.path()));
   proc.write("12/comm", "dcgm-exporter\n");
   EXPECT_TRUE(running_exporter(proc.path()));
-}
-
-TEST(EnergyTally, UsesTheCounterAndFallsBackOnPower) {
-  EnergyTally tally;
-  const std::vector<DeviceValues> readings = {
-      {{"timestamp", 0}, {"power_w", 100}, {"energy_j", 1000}},
-      {{"timestamp", 1}, {"power_w", 100}, {"energy_j", 1110}},
-      {{"timestamp", 3}, {"power_w", 50}, {"energy_j", 5}},  // The driver was reloaded.
-      {{"timestamp", 4}},
-      {{"timestamp", 5}, {"power_w", 30}}};
-  for (const DeviceValues& reading : readings) {
-    Samples rows;
-    append_row(rows, {.index = "0"}, reading);
-    tally.add(rows);
-  }
-  EXPECT_EQ(tally.totals().at(0).joules, 110 + 100 + 30);
-  EXPECT_EQ(tally.totals().at(0).seconds, 4);
-}
-
-TEST(EnergyTally, UsesPowerWhenTheCounterHasNotYetMoved) {
-  EnergyTally tally;
-  for (const double time : {0.0, 0.0625}) {
-    Samples rows;
-    append_row(rows, {.index = "0"}, {{"timestamp", time}, {"power_w", 80}, {"energy_j", 1000}});
-    tally.add(rows);
-  }
-  EXPECT_EQ(tally.totals().at(0).joules, 5);
 }
 
 }  // namespace

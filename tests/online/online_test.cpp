@@ -5,6 +5,7 @@
 #include "energy/linear_model.hpp"
 #include "numeric/random.hpp"
 #include "online/calibrator.hpp"
+#include "predict/prediction_queue.hpp"
 
 namespace wattbridge::online {
 namespace {
@@ -23,8 +24,21 @@ Label label(double sm_active, double dram_active, double factor = 1) {
   return {counters(sm_active, dram_active), factor * (50 + 200 * sm_active + 100 * dram_active)};
 }
 
+/// A labeller behind a meter, as in the daemon.
+class MeteredLabeller {
+ public:
+  std::optional<Label> next(const energy::Snapshot& snapshot) {
+    meter_.add({snapshot.time_s, snapshot.energy_j, snapshot.power_w}, 35);
+    return labeller_.next(snapshot, meter_);
+  }
+
+ private:
+  energy::Meter meter_;
+  Labeller labeller_;
+};
+
 TEST(Labeller, TakesPowerFromTheEnergyCounterOverTheExportersOwnPeriod) {
-  Labeller labeller;
+  MeteredLabeller labeller;
   std::vector<double> watts;
   // The exporter collects every 30 s, and polls 7 s apart see each change up to 7 s late.
   for (int time = 0; time < 900; time += 7) {
@@ -40,7 +54,7 @@ TEST(Labeller, TakesPowerFromTheEnergyCounterOverTheExportersOwnPeriod) {
 }
 
 TEST(Labeller, FallsBackOnTheGaugeWhenTheCounterDisagreesWithIt) {
-  Labeller labeller;
+  MeteredLabeller labeller;
   for (int time = 0; time < 20; ++time) {
     const auto made = labeller.next(
         {.time_s = 1.0 * time, .power_w = 100, .energy_j = 3000.0 * time, .counters = counters(1)});
@@ -101,7 +115,8 @@ TEST(Calibrator, FindsAStepEitherWayAndRescalesTheOlderLabels) {
       EXPECT_GT(labels, 0);
       EXPECT_NEAR(drift, factor, 0.04);
       const Label& older = *calibrator.labels().nearest(counters(0.8, 0.3))->label;
-      EXPECT_NEAR(relative_error(test::linear_model(), older), std::abs(1 / factor - 1), 0.07);
+      EXPECT_NEAR(predict_row(test::linear_model(), older.counters).watts / older.watts, 1 / factor,
+                  0.07);
       EXPECT_TRUE(calibrator.begin_fit());
     }
   }

@@ -1,45 +1,10 @@
 """Runs on a local Spark cluster of two executor processes, on loopback."""
 
-import os
-import shutil
-import sys
-from pathlib import Path
-
 import pandas as pd
 import pytest
 
-pyspark = pytest.importorskip("pyspark", reason="needs PySpark")
-pytestmark = [
-    pytest.mark.skipif(not shutil.which("java"), reason="needs Java"),
-    pytest.mark.filterwarnings("ignore"),
-]
+pytestmark = pytest.mark.filterwarnings("ignore")
 ORDER = ["host", "timestamp"]
-
-
-@pytest.fixture(scope="module")
-def spark(wb, tmp_path_factory):
-    home = tmp_path_factory.mktemp("spark")
-    (home / "jars").symlink_to(Path(pyspark.__file__).parent / "jars")
-    (home / "bin").symlink_to(Path(pyspark.__file__).parent / "bin")
-    (home / "python").symlink_to(Path(pyspark.__file__).parent / "python")
-    (home / "RELEASE").touch()
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SPARK_HOME", str(home))  # Workers write under it.
-        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
-        patch.setenv("SPARK_LOCAL_HOSTNAME", "127.0.0.1")
-        patch.setenv("PYSPARK_PYTHON", sys.executable)
-        patch.setenv("PYTHONPATH", os.fspath(Path(wb.__file__).parents[1]))
-        session = (
-            pyspark.sql.SparkSession.builder.master("local-cluster[2,1,1024]")
-            .config("spark.ui.enabled", "false")
-            .config("spark.sql.shuffle.partitions", "2")
-            .config("spark.sql.session.timeZone", "UTC")
-            .config("spark.sql.warehouse.dir", home / "warehouse")
-            .config("spark.sql.execution.arrow.maxRecordsPerBatch", "97")
-            .getOrCreate()
-        )
-        yield session
-        session.stop()
 
 
 @pytest.fixture(scope="module")

@@ -138,7 +138,7 @@ def test_energy_sums_a_prometheus_range_by_pod(exporter, prometheus, binary):
 
     def page():
         energy_mj = round(200_000 * (time.time() - start))
-        return series({**BUSY, "power_w": 50, "energy_mj": energy_mj}, namespace="ml", pod="a")
+        return series({**BUSY, "power_w": 200, "energy_mj": energy_mj}, namespace="ml", pod="a")
 
     exporter.page = page
     query = prometheus(exporter.server.server_port)

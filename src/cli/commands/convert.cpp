@@ -2,6 +2,7 @@
 #include "cli/console.hpp"
 #include "cli/read_options.hpp"
 #include "formats/table_writer.hpp"
+#include "formats/wanted_columns.hpp"
 
 namespace wattbridge::cli {
 namespace {
@@ -21,21 +22,25 @@ class ConvertCommand : public Command {
   void declare(Options& options) override {
     options.add_output(output_);
     options.add("--keep COLUMN", keep_,
-                "Also write this column of numbers from outside the schema");
+                "Also write this column, metric or label from outside the schema");
     read_.declare(options);
   }
 
   int run() override {
     const auto reader = read_.open(keep_);
+    WantedColumns wanted;
+    for (const std::string& name : keep_) wanted.unseen[name] = name;
     Samples batch;
     // A log that fails in its first rows leaves no header behind.
     bool more = reader->next(batch);
     Output output(output_);
     TableWriter writer(output, reader->columns());
     for (; more; more = reader->next(batch)) {
+      wanted.check_off(batch, false, "--keep");
       writer.write(batch);
       output.flush();
     }
+    wanted.check_off({}, true, "--keep");
     output.commit();
     print_notes(reader->notes());
     return 0;

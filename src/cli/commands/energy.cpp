@@ -1,29 +1,16 @@
 #include "wattbridge/energy.hpp"
 
-#include <algorithm>
-
 #include "cli/attribution_options.hpp"
 #include "cli/command.hpp"
 #include "cli/console.hpp"
 #include "cli/read_options.hpp"
 #include "core/duration.hpp"
 #include "core/text.hpp"
+#include "energy/sum.hpp"
 #include "formats/table_writer.hpp"
-#include "wattbridge/error.hpp"
-#include "wattbridge/identify_gpu.hpp"
 
 namespace wattbridge::cli {
 namespace {
-
-/// The part in X.json beside X.csv. Measured energy needs none, so a file of another kind is no
-/// error.
-std::optional<Gpu> gpu_beside(const std::vector<std::string>& inputs) {
-  try {
-    return identify_gpu({}, inputs);
-  } catch (const Error&) {
-    return {};
-  }
-}
 
 class EnergyCommand : public Command {
  public:
@@ -40,8 +27,8 @@ class EnergyCommand : public Command {
   void declare(Options& options) override {
     options
         .add("--by", by_,
-             "host, gpu, device (the default), slice, run, workload, job, namespace, pod or "
-             "container; or several, with commas")
+             "host, gpu, device (the default), slice, run, workload, job, namespace, pod, "
+             "container or any label; or several, with commas")
         .value_name("LEVEL");
     attribution_.declare(options);
     options.add("--sacct", options_.sacct, "Take jobs from the output of sacct --parsable2")
@@ -61,35 +48,24 @@ class EnergyCommand : public Command {
 
   int run() override {
     complete_options();
-    std::vector<std::string> extra_columns;
-    for (const Model& model : options_.models) {
-      std::ranges::copy(model.extra_columns(), std::back_inserter(extra_columns));
-    }
-    const auto reader = read_.open(extra_columns);
+    const auto reader = read_.open_inputs(read_.inputs(), reading_for(options_, read_.options()));
     const EnergyReport report = sum_energy(*reader, options_);
     print_notes(reader->notes());
     print_notes(report.notes);
     print_warnings(report.warnings);
-    if (std::ranges::all_of(report.table.numbers("energy_j"), is_missing)) {
-      throw Error("the samples give no energy",
-                  "A device needs two samples in time, with power, an energy counter or a --model");
-    }
     write(report);
     return 0;
   }
 
  private:
   void complete_options() {
-    if (!by_.empty() || !options_.sacct.empty()) options_.by.clear();
-    if (by_.empty() && !options_.sacct.empty()) options_.by.emplace_back("job");
+    if (!by_.empty()) options_.by.clear();
     for (const std::string& levels : by_) {
       for (const std::string_view level : split(levels, ',')) options_.by.emplace_back(trim(level));
     }
     validate(options_);
-    options_.sacct_utc_offset_s = read_.options().utc_offset_s.value_or(0);
     options_.spread_idle = attribution_.spread_idle();
     options_.gpu = attribution_.gpu();
-    if (!options_.gpu) options_.gpu = gpu_beside(read_.inputs());
     options_.models = attribution_.load_models();
   }
 

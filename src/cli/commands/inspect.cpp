@@ -45,7 +45,7 @@ class InspectCommand : public Command {
       const Model model = load_model(inputs_[0], load_);
       print(json_ ? model_report_json(model) : model_report(model));
     } else {
-      const LogSummary summary = summarise_log(*read_.open_inputs(inputs_));
+      const LogSummary summary = summarise_log(*read_.open_inputs(inputs_, read_.options()));
       print(json_ ? log_report_json(summary) : log_report(summary));
     }
     return 0;

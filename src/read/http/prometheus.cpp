@@ -169,9 +169,11 @@ class PrometheusSource : public LogParser {
 
 }  // namespace
 
-std::unique_ptr<LogParser> open_prometheus(const std::string& url, const PrometheusOptions& options,
-                                           ReadContext& context) {
-  return std::make_unique<PrometheusSource>(url, options, context);
+InputReader::Opener prometheus_opener(PrometheusOptions options) {
+  return [options = std::move(options)](const std::string& input, ReadContext& context) {
+    return is_http_url(input) ? std::make_unique<PrometheusSource>(input, options, context)
+                              : nullptr;
+  };
 }
 
 }  // namespace wattbridge

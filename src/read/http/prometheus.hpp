@@ -3,8 +3,8 @@
 #include <memory>
 #include <string>
 
-#include "formats/log_parser.hpp"
 #include "io/http/client.hpp"
+#include "read/input_reader.hpp"
 
 namespace wattbridge {
 
@@ -18,9 +18,8 @@ struct PrometheusOptions {
   double retry_wait_s = 0.5;
 };
 
-/// The GPU metrics that the server at `url` holds from `since` to `until` of the context's options,
-/// fetched by range queries as the rows are read. `context` must outlive the parser.
-std::unique_ptr<LogParser> open_prometheus(const std::string& url, const PrometheusOptions& options,
-                                           ReadContext& context);
+/// Opens each input that is an HTTP address: the GPU metrics that the server holds from `since` to
+/// `until`, fetched by range queries as the rows are read.
+InputReader::Opener prometheus_opener(PrometheusOptions options);
 
 }  // namespace wattbridge

@@ -2,10 +2,11 @@
 
 #include "model/physical/physical_estimator.hpp"
 #include "model/predict_as_given.hpp"
+#include "predict/predictor.hpp"
 
 namespace wattbridge {
 
-Breakdown explain(const Model& model, const Samples& samples) {
+Breakdown explain_prepared(const Model& model, const Samples& samples) {
   const std::vector<physical::Parts> parts =
       physical::estimator_of(model, "say where the watts go")
           .explain(model.input_columns(samples), samples.size());
@@ -19,6 +20,12 @@ Breakdown explain(const Model& model, const Samples& samples) {
   };
   return {column(physical::Part::idle), column(physical::Part::compute),
           column(physical::Part::memory), column(physical::Part::transfer)};
+}
+
+Breakdown explain(const Model& model, const Samples& samples) {
+  Samples prepared = samples;
+  Predictor(model).prepare(prepared);
+  return explain_prepared(model, prepared);
 }
 
 }  // namespace wattbridge

@@ -22,7 +22,7 @@ enum class ModelOrigin {
 };
 
 /// Everything that is kept about one board.
-struct Board {
+struct WatchedBoard {
   Account account{};
 
   std::optional<Model> model{};
@@ -38,7 +38,7 @@ struct Board {
   bool model_unsaved = false;
 };
 
-/// By `BoardId::key`.
-using Boards = std::map<std::string, Board, std::less<>>;
+/// By `BoardName::key`.
+using WatchedBoards = std::map<std::string, WatchedBoard, std::less<>>;
 
 }  // namespace wattbridge::serve
