@@ -21,9 +21,24 @@ struct Gpu {
   std::optional<double> fp64_tflops{};  ///< Without tensor cores.
   std::optional<double> memory_gb{};
   std::string architecture{};
+  std::optional<double> tensor_tflops{};  ///< Dense FP16, on tensor or matrix cores.
+  std::optional<double> min_clock_mhz{};  ///< The range of SM clocks that the driver accepts.
+  std::optional<double> max_clock_mhz{};
+  std::optional<double> min_limit_w{};  ///< The range of power limits that the driver accepts.
+  std::optional<double> max_limit_w{};
 
   bool operator==(const Gpu&) const = default;
 };
+
+/// A figure that a datasheet may lack, with its key in a GPU file and its plausible range.
+struct OptionalFigure {
+  std::string_view key;
+  std::optional<double> Gpu::* member;
+  double min;
+  double max;
+};
+
+std::span<const OptionalFigure> optional_figures();
 
 /// Throws unless the GPU has a name and plausible figures.
 void validate(const Gpu& gpu);
@@ -54,6 +69,9 @@ const CatalogueEntry* lookup_gpu(std::string_view name);
 
 /// Like `lookup_gpu`, but an unknown name throws an error that lists near matches.
 Gpu find_gpu(std::string_view name);
+
+/// `gpu`, with what it lacks taken from the catalogue's part of that name, if there is one.
+Gpu completed(Gpu gpu);
 
 /// Whether two names stand for one part, be it in the catalogue or not.
 bool same_part(std::string_view a, std::string_view b);

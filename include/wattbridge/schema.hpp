@@ -22,6 +22,7 @@ inline constexpr std::string_view pod = "pod";
 inline constexpr std::string_view container = "container";
 inline constexpr std::string_view power = "power_w";
 inline constexpr std::string_view energy = "energy_j";
+inline constexpr std::string_view duration = "duration_s";
 inline constexpr std::string_view power_limit = "power_limit_w";
 inline constexpr std::string_view throttle_reasons = "throttle_reasons";
 inline constexpr std::string_view sm_clock = "sm_clock_mhz";

@@ -54,6 +54,12 @@ std::span<const ColumnSpec> schema();
 /// The column with exactly this name, or null.
 const ColumnSpec* find_column(std::string_view name);
 
+/// Whether a model's input of this name is a counter of the user's own. Models that were stored
+/// before the table had `duration_s` may have one of that name.
+inline bool is_own_counter(std::string_view name) {
+  return name == column::duration || find_column(name) == nullptr;
+}
+
 /// Rows in a batch: enough to spread the cost of a call, and few enough to stay in the cache.
 inline constexpr std::size_t batch_rows = 2000;
 

@@ -18,6 +18,19 @@ void require_within(std::string_view field, double value, double min, double max
 
 }  // namespace
 
+std::span<const OptionalFigure> optional_figures() {
+  static constexpr auto figures = std::to_array<OptionalFigure>({
+      {"fp64_tflops", &Gpu::fp64_tflops, 0.001, 5000},
+      {"memory_gb", &Gpu::memory_gb, 0.25, 4000},
+      {"tensor_tflops", &Gpu::tensor_tflops, 0.01, 1e5},
+      {"min_clock_mhz", &Gpu::min_clock_mhz, 10, 1e4},
+      {"max_clock_mhz", &Gpu::max_clock_mhz, 50, 1e4},
+      {"min_limit_w", &Gpu::min_limit_w, 1, 5000},
+      {"max_limit_w", &Gpu::max_limit_w, 3, 5000},
+  });
+  return figures;
+}
+
 void validate(const Gpu& gpu) {
   if (gpu.name.empty()) throw Error("the GPU has no name", "Use the name that the driver prints");
   require_within("sm_count", gpu.sm_count, 1, 1e4);
@@ -26,8 +39,15 @@ void validate(const Gpu& gpu) {
   require_within("base_clock_mhz", gpu.base_clock_mhz, 50, 1e4);
   require_within("process_nm", gpu.process_nm, 0.5, 200);
   require_within("tdp_w", gpu.tdp_w, 3, 5000);
-  if (gpu.fp64_tflops) require_within("fp64_tflops", *gpu.fp64_tflops, 0.001, 5000);
-  if (gpu.memory_gb) require_within("memory_gb", *gpu.memory_gb, 0.25, 4000);
+  for (const auto& [key, member, min, max] : optional_figures()) {
+    if (const auto& value = gpu.*member) require_within(key, *value, min, max);
+  }
+  if (gpu.min_clock_mhz && gpu.max_clock_mhz) {
+    require_within("min_clock_mhz", *gpu.min_clock_mhz, 10, *gpu.max_clock_mhz);
+  }
+  if (gpu.min_limit_w && gpu.max_limit_w) {
+    require_within("min_limit_w", *gpu.min_limit_w, 1, *gpu.max_limit_w);
+  }
 }
 
 Descriptors descriptors(const Gpu& gpu) {

@@ -77,6 +77,16 @@ Gpu find_gpu(std::string_view name) {
                           matches.empty() ? "" : fmt::format("Near matches: {}. ", join(matches))));
 }
 
+Gpu completed(Gpu gpu) {
+  const CatalogueEntry* entry = lookup_gpu(gpu.name);
+  if (entry == nullptr) return gpu;
+  for (const OptionalFigure& figure : optional_figures()) {
+    if (!(gpu.*figure.member)) gpu.*figure.member = entry->gpu.*figure.member;
+  }
+  if (gpu.architecture.empty()) gpu.architecture = entry->gpu.architecture;
+  return gpu;
+}
+
 bool same_part(std::string_view a, std::string_view b) {
   const CatalogueEntry* entry = lookup_gpu(a);
   return entry != nullptr ? entry == lookup_gpu(b) : name_key(a) == name_key(b);

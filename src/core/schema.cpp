@@ -50,6 +50,7 @@ constexpr auto table = std::to_array<ColumnSpec>({
     identity(column::container, "the container"),
     {column::power, Role::label, Unit::watts, 0.1, max_watts, 0, "measured board power"},
     {column::energy, Role::carried, Unit::joules, 0, 1e13, 0, "the board's energy counter"},
+    {column::duration, Role::carried, Unit::seconds, 0, 1e13, 0, "time for one unit of the work"},
     {column::power_limit, Role::carried, Unit::watts, 1, max_watts, 0, "the enforced power limit"},
     {column::throttle_reasons, Role::carried, Unit::bit_mask, 0, 1e9, 0, "why clocks are held"},
     ratio("gr_active", "time with any engine busy"),

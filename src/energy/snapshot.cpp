@@ -52,7 +52,7 @@ void read_numbers(const Samples& batch, std::span<Snapshot> rows) {
   for (const std::string& name : batch.column_names()) {
     if (const std::size_t k = counter_index(name); k < counter_count) {
       copy(name, [&](Snapshot& row, double value) { row.counters.values[k] = value; });
-    } else if (find_column(name) == nullptr) {
+    } else if (is_own_counter(name)) {
       copy(name,
            [&](Snapshot& row, double value) { row.counters.extras.emplace_back(name, value); });
     }

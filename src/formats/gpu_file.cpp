@@ -17,8 +17,9 @@ Json gpu_to_json(const Gpu& gpu) {
   const Descriptors values = descriptors(gpu);
   for (std::size_t k = 0; k < descriptor_count; ++k) json.set(descriptor_names[k], values[k]);
   json.set("tdp_w", gpu.tdp_w);
-  if (gpu.fp64_tflops) json.set("fp64_tflops", gpu.fp64_tflops);
-  if (gpu.memory_gb) json.set("memory_gb", gpu.memory_gb);
+  for (const OptionalFigure& figure : optional_figures()) {
+    if (gpu.*figure.member) json.set(figure.key, gpu.*figure.member);
+  }
   if (!gpu.architecture.empty()) json.set("architecture", gpu.architecture);
   return json;
 }
@@ -32,8 +33,9 @@ Gpu gpu_from_json(const JsonField& field) {
   gpu.base_clock_mhz = field["base_clock_mhz"].number();
   gpu.process_nm = field["process_nm"].number();
   gpu.tdp_w = field["tdp_w"].number();
-  if (const auto value = field.find("fp64_tflops")) gpu.fp64_tflops = value->number();
-  if (const auto value = field.find("memory_gb")) gpu.memory_gb = value->number();
+  for (const OptionalFigure& figure : optional_figures()) {
+    if (const auto value = field.find(figure.key)) gpu.*figure.member = value->number();
+  }
   if (const auto value = field.find("architecture")) gpu.architecture = value->text();
   try {
     validate(gpu);
@@ -52,8 +54,8 @@ Gpu gpu_from_text(std::string_view text, const std::string& origin) {
   std::vector<std::string> unknown;
   for (const std::string& key : root.keys()) {
     if (std::ranges::count(descriptor_names, key) > 0) continue;
-    if (!word_index("name tdp_w fp64_tflops memory_gb architecture", key))
-      unknown.push_back(in_quotes(key));
+    if (std::ranges::count(optional_figures(), key, &OptionalFigure::key) > 0) continue;
+    if (!word_index("name tdp_w architecture", key)) unknown.push_back(in_quotes(key));
   }
   if (!unknown.empty()) {
     warning_sink(fmt::format("{}: ignored {} that no GPU file has: {}", origin,

@@ -1,6 +1,7 @@
 #include "measure/recorder.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <set>
 
@@ -35,7 +36,9 @@ Labels labels_for(const RecordOptions& options) {
   return labels;
 }
 
-std::vector<std::string> columns_with(const Labels& labels, std::vector<std::string> names) {
+std::vector<std::string> columns_with(const Labels& labels, bool timed,
+                                      std::vector<std::string> names) {
+  if (timed) names.emplace_back(column::duration);
   for (const auto& label : labels) names.emplace_back(label.first);
   return in_table_order(names);
 }
@@ -48,7 +51,7 @@ class Recorder {
         reader_(std::move(source),
                 {.interval = options.interval, .stop = [this] { return done(); }}),
         output_(options.output, Output::Mode::in_place),
-        writer_(output_, columns_with(labels_, reader_.columns())) {
+        writer_(output_, columns_with(labels_, !options.command.empty(), reader_.columns())) {
     output_.flush();
     meter(reader_.baseline());
     pass_on_notes();
@@ -69,8 +72,12 @@ class Recorder {
     std::signal(SIGCHLD, SIG_DFL);  // If it were ignored, the command's status would be lost.
     Subprocess command({.command = options_.command, .helper = false});
     signals.forward_to(command.pid());
-    finished_ = [&] {
-      if (!command.wait()) return false;
+    finished_ = [&, start = Clock::now()] {
+      const auto ended = command.wait();
+      if (!ended) return false;
+      // A command that failed did not do the whole of its work.
+      if (ended->code == 0)
+        duration_s_ = std::round(Seconds(Clock::now() - start).count() * 1e3) / 1e3;
       signals.forward_to(0);
       return true;
     };
@@ -94,6 +101,7 @@ class Recorder {
   void copy_rows() {
     for (Samples batch; reader_.next(batch);) {
       for (const auto& [name, text] : labels_) batch.add_text(name).fill(text);
+      if (duration_s_) std::ranges::fill(batch.add_numbers(column::duration), *duration_s_);
       writer_.write(batch);
       output_.flush();
       rows_ += batch.size();
@@ -125,6 +133,7 @@ class Recorder {
   energy::Rollup energy_{energy::Grouping(std::array{std::string(column::device)}), {}};
   std::set<std::string> notes_;
   std::size_t rows_ = 0;
+  std::optional<double> duration_s_;  ///< The command's, known in time for the last rows only.
 };
 
 std::string energy_line(std::string_view what, double joules, double seconds) {

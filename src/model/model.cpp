@@ -147,7 +147,7 @@ std::vector<std::span<const double>> Model::input_columns(const Samples& samples
 std::vector<std::string> Model::extra_columns() const {
   std::vector<std::string> names;
   for (const ModelInput& input : info().inputs) {
-    if (find_column(input.name) == nullptr) names.push_back(input.name);
+    if (is_own_counter(input.name)) names.push_back(input.name);
   }
   return names;
 }

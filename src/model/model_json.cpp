@@ -42,8 +42,8 @@ std::vector<ModelInput> inputs_from_json(const JsonField& field) {
                      .min = item["min"].number(-limit, limit),
                      .mean = item["mean"].number(-limit, limit)};
     input.max = item["max"].number(input.min, limit);
-    const ColumnSpec* spec = find_column(input.name);
-    if (input.name.empty() || (spec != nullptr && spec->role != Role::counter) ||
+    if (input.name.empty() ||
+        (!is_own_counter(input.name) && find_column(input.name)->role != Role::counter) ||
         std::ranges::count(inputs, input.name, &ModelInput::name) > 0) {
       throw item["name"].error(
           fmt::format("is {}, which is repeated or not a counter", in_quotes(input.name)));

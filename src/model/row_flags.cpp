@@ -32,8 +32,7 @@ void flag_column(const double* values, std::size_t rows, double low, double high
 }  // namespace
 
 bool measures_activity(std::string_view name) {
-  const ColumnSpec* spec = find_column(name);
-  return spec == nullptr || spec->is_activity();
+  return is_own_counter(name) || find_column(name)->is_activity();
 }
 
 RowFlagger::RowFlagger(std::span<const ModelInput> inputs) {
