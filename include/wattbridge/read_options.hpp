@@ -53,6 +53,11 @@ struct ReadOptions {
   std::optional<double> since{};
   std::optional<double> until{};
   LabelOptions labels{};
+  /// The part, for a log that names none. An MI250's or a GH200's readings have their own rules.
+  std::string gpu{};
+  /// False for a job that can do without counters where a table has power or energy. Those that
+  /// cannot be read are then left out with a note.
+  bool needs_counters = true;
 };
 
 /// Throws UsageError if the options make no sense, whatever the data.
