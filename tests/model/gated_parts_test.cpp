@@ -109,6 +109,18 @@ TEST(Head, ValidationShrinksNoiseHarderThanSignal) {
   EXPECT_GE(fit_head(x, base, noise, row_folds(60), {}).fitted.lambda, 0.3);
 }
 
+TEST(Head, WithManyLabelsValidatesOnEveryRowAndFitsOnEveryRow) {
+  constexpr std::size_t rows = 7000;
+  const Matrix x(rows, 1);
+  // Only a fit that counts every block of rows, and no sample of them, finds this mean.
+  std::vector<double> watts(rows, 100);
+  watts.back() += 10 * rows;
+  const auto fit = fit_head(x, std::vector(rows, 90.0), watts, row_folds(rows), {.lambda = 1e-3});
+  EXPECT_EQ(fit.fitted.lambda, 1e-3);
+  EXPECT_NEAR(fit.fitted.predict(x)[0], 20, 0.1);
+  EXPECT_THAT(fit.held_out, testing::AllOf(testing::SizeIs(rows), testing::Each(testing::Gt(99))));
+}
+
 TEST(Trees, PredictWhatXgboostPredicts) {
   const Matrix x = random_matrix(400, 5, 1);
   const Matrix unseen = random_matrix(300, 5, 2);
@@ -166,7 +178,7 @@ std::string stump(std::string_view objective, std::string_view left_children) {
         "name": "gbtree", "model": {"trees": [{"left_children": )")
       .append(left_children)
       .append(R"(, "right_children": [2, -1, -1], "split_indices": [0, 0, 0],
-        "split_conditions": [0.5, -10, 30]}]}}}})");
+        "default_left": [0, 0, 0], "split_conditions": [0.5, -10, 30]}]}}}})");
 }
 
 TEST(XgboostJson, MatchesFeaturesByName) {

@@ -73,13 +73,13 @@ std::vector<std::size_t> FeatureLayout::positions_in(std::span<const std::string
 }
 
 Matrix FeatureLayout::features(const Matrix& encoded, std::span<const std::size_t> positions,
-                               const Descriptors& gpu) const {
+                               const Descriptors& gpu, bool keep_gaps) const {
   Matrix z(encoded.rows(), counters.size() + descriptor_count);
   for (std::size_t k = 0; k < counters.size(); ++k) {
     if (positions[k] == encoded.columns()) {
       std::ranges::fill(z.column(k), fills[k]);
     } else {
-      standardise(encoded.column(positions[k]), 0, 1, fills[k], z.column(k));
+      standardise(encoded.column(positions[k]), 0, 1, keep_gaps ? missing : fills[k], z.column(k));
     }
   }
   for (std::size_t k = 0; k < descriptor_count; ++k) {
@@ -88,9 +88,10 @@ Matrix FeatureLayout::features(const Matrix& encoded, std::span<const std::size_
   return z;
 }
 
-Matrix FeatureLayout::features(const Encoder& encoder, const Samples& samples,
-                               const Gpu& gpu) const {
-  return features(encoder.encode(samples), positions_in(encoder.names()), descriptors(gpu));
+Matrix FeatureLayout::features(const Encoder& encoder, const Samples& samples, const Gpu& gpu,
+                               bool keep_gaps) const {
+  return features(encoder.encode(samples), positions_in(encoder.names()), descriptors(gpu),
+                  keep_gaps);
 }
 
 }  // namespace wattbridge::gated

@@ -50,10 +50,12 @@ struct FeatureLayout {
   std::vector<std::size_t> positions_in(std::span<const std::string> names) const;
 
   /// The paper's z = [u; a]: the columns of `encoded` at `positions`, then the raw descriptors.
+  /// With `keep_gaps`, only a counter that has no position is filled.
   Matrix features(const Matrix& encoded, std::span<const std::size_t> positions,
-                  const Descriptors& gpu) const;
+                  const Descriptors& gpu, bool keep_gaps = false) const;
   /// The same for `samples`, as encoded by `encoder`.
-  Matrix features(const Encoder& encoder, const Samples& samples, const Gpu& gpu) const;
+  Matrix features(const Encoder& encoder, const Samples& samples, const Gpu& gpu,
+                  bool keep_gaps = false) const;
 };
 
 }  // namespace wattbridge::gated

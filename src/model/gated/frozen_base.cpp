@@ -20,11 +20,12 @@ namespace fs = std::filesystem;
 
 std::shared_ptr<const Regressor> regressor_from_json(const JsonField& field, std::size_t features) {
   const std::string& kind = field["kind"].text();
-  if (kind == "trees") {
+  if (kind == "trees" || kind == "trees-with-defaults") {
     return std::make_shared<TreeEnsemble>(TreeEnsemble::from_json(field, features));
   }
   if (kind == "mlp") return std::make_shared<Mlp>(Mlp::from_json(field, features));
-  throw field["kind"].error(fmt::format("is {}, but it must be trees or mlp", in_quotes(kind)));
+  throw field["kind"].error(
+      fmt::format("is {}, but it must be trees, trees-with-defaults or mlp", in_quotes(kind)));
 }
 
 std::shared_ptr<const FrozenBase> base_from_json(const JsonField& field, const std::string& id) {

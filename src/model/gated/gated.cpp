@@ -66,14 +66,14 @@ CrossValidated<std::shared_ptr<const Regressor>> shared(CrossValidated<Fitted> f
 }
 
 CrossValidated<std::shared_ptr<const Regressor>> make_regressor(const FeatureLayout& layout,
-                                                                const Matrix& features,
+                                                                const Encoder& encoder,
                                                                 const TrainingSet& set,
                                                                 const FitOptions& options) {
+  const Matrix features = layout.features(encoder, set.labelled, set.gpu);
   if (const std::string& path = options.gated.base_model; !path.empty()) {
-    TreeEnsemble trees =
-        read_xgboost_json(read_file(path), printable(path), layout.feature_names());
-    auto predicted = trees.predict(features);
-    return shared<TreeEnsemble>({std::move(trees), std::move(predicted)});
+    return shared(infer_missing_values(
+        read_xgboost_json(read_file(path), printable(path), layout.feature_names()), features,
+        layout.features(encoder, set.labelled, set.gpu, true), set.watts()));
   }
   const auto folds = grouped_folds(set.groups.of_row, fold_count, options.seed);
   if (options.gated.base == BaseKind::mlp) {
@@ -146,8 +146,7 @@ FittedEstimator train(const TrainingSet& set, const FitOptions& options) {
   }
   const Encoder encoder(set.inputs);
   const auto layout = FeatureLayout::of(encoder.names(), encoder.encode(set.pool));
-  const Matrix features = layout.features(encoder, set.labelled, set.gpu);
-  auto [regressor, held_out] = make_regressor(layout, features, set, options);
+  auto [regressor, held_out] = make_regressor(layout, encoder, set, options);
 
   FittedEstimator fit =
       finish({.base = freeze(set.gpu, layout, std::move(regressor))}, std::move(held_out), set);

@@ -30,8 +30,8 @@ std::vector<double> GatedEstimator::base_watts(InputColumns inputs, const Matrix
     return given;
   }
   const FrozenBase& base = *parts_.base;
-  auto watts =
-      base.regressor->predict(base.layout.features(encoded, base_positions_, descriptors_));
+  auto watts = base.regressor->predict(
+      base.layout.features(encoded, base_positions_, descriptors_, base.regressor->takes_gaps()));
   for (double& value : watts) value *= parts_.base_scale;
   return watts;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include <fmt/core.h>
 
@@ -51,11 +52,26 @@ Json Mlp::to_json() const {
 }
 
 void Mlp::optimise(const Matrix& features, std::span<const double> targets, int iterations) {
-  const Matrix x = scaling.apply(features);
+  // The loss passes over its rows twice for each channel, so it gets as many as the cache holds.
+  constexpr std::size_t rows_per_block = 2048;
+  std::vector<Matrix> blocks;
+  for (std::size_t start = 0; start < targets.size(); start += rows_per_block) {
+    std::vector<std::size_t> rows(std::min(rows_per_block, targets.size() - start));
+    std::iota(rows.begin(), rows.end(), start);
+    blocks.push_back(scaling.apply(features.select_rows(rows)));
+  }
   std::vector<double> y(targets.begin(), targets.end());
   for (double& target : y) target = (target - output_centre) / output_scale;
   const auto objective = [&](std::span<const double> point, std::span<double> gradient) {
-    return network.loss(point, x, y, lambda, gradient);
+    double loss = 0;
+    std::vector<double> slopes(gradient.size());
+    std::ranges::fill(gradient, 0);
+    for (std::size_t k = 0; k < blocks.size(); ++k) {
+      const auto wanted = std::span(y).subspan(k * rows_per_block, blocks[k].rows());
+      loss += network.loss(point, blocks[k], wanted, k == 0 ? lambda : 0, slopes);
+      add_scaled(1, slopes, gradient);
+    }
+    return loss;
   };
   weights = minimise(objective, weights, {.max_iterations = iterations, .tolerance = 1e-4});
 }

@@ -10,6 +10,7 @@
 
 #include "core/text.hpp"
 #include "model/model_json.hpp"
+#include "numeric/correlation.hpp"
 
 namespace wattbridge::gated {
 namespace {
@@ -45,13 +46,30 @@ void require_plain_regression(const JsonField& learner) {
     throw objective.error(fmt::format("is {}, whose trees do not sum to watts; use {}",
                                       in_quotes(objective.text()), in_watts.front()));
   }
-  const JsonField booster = learner["gradient_booster"]["name"];
-  if (booster.text() != "gbtree") {
-    throw booster.error(fmt::format("is {}, but it must be gbtree", in_quotes(booster.text())));
-  }
   if (const auto targets = learner["learner_model_param"].find("num_target")) {
-    if (count_parameter(*targets) > 1) throw targets->error("must be 1");
+    if (count_parameter(*targets) > 1) {
+      throw targets->error("must be 1: a base predicts one target, or one quantile");
+    }
   }
+}
+
+/// Up to XGBoost 3.2, DART is a booster of its own that wraps the trees.
+JsonField tree_model(const JsonField& booster) {
+  const JsonField name = booster["name"];
+  if (name.text() == "dart") return booster["gbtree"]["model"];
+  if (name.text() == "gbtree") return booster["model"];
+  throw name.error(fmt::format("is {}, but it must be gbtree or dart", in_quotes(name.text())));
+}
+
+/// What DART multiplies each tree by. Versions differ in where they keep it.
+std::vector<double> tree_weights(const JsonField& booster, std::size_t trees) {
+  if (booster["name"].text() == "dart") return stored_numbers(booster["weight_drop"], trees);
+  for (const JsonField& holder : {booster, booster["model"]}) {
+    const auto weights = holder.find("weight_drop");
+    if (weights && !weights->items().empty()) return stored_numbers(*weights, trees);
+  }
+  std::vector<double> ones(trees, 1);
+  return ones;
 }
 
 /// Our number for each of the model's features.
@@ -76,11 +94,13 @@ std::vector<std::size_t> match_features(const JsonField& learner,
 }
 
 /// Lays the nodes out breadth first, which puts siblings side by side and skips pruned nodes.
-Tree read_tree(const JsonField& field, std::span<const std::size_t> feature_numbers) {
+Tree read_tree(const JsonField& field, std::span<const std::size_t> feature_numbers,
+               double weight) {
   const auto left = field["left_children"].numbers();
   const auto right = field["right_children"].numbers(left.size());
   const auto features = field["split_indices"].numbers(left.size());
   const auto values = stored_numbers(field["split_conditions"], left.size());
+  const auto default_left = field["default_left"].numbers(left.size());
   if (const auto types = field.find("split_type")) {
     if (std::ranges::any_of(types->numbers(), [](double type) { return type != 0; })) {
       throw types->error("has a categorical split, but every input is a number");
@@ -96,7 +116,11 @@ Tree read_tree(const JsonField& field, std::span<const std::size_t> feature_numb
   for (std::size_t i = 0; i < queue.size(); ++i) {
     const std::size_t node = queue[i];
     tree.push_back({.value = static_cast<float>(values[node])});
-    if (left[node] < 0) continue;
+    if (left[node] < 0) {
+      tree.back().value *= static_cast<float>(weight);
+      continue;
+    }
+    tree.back().default_left = default_left[node] != 0;
     if (queue.size() + 2 > left.size()) throw field.error("is not a tree");
     tree.back().left = static_cast<std::uint32_t>(queue.size());
     tree.back().feature =
@@ -108,33 +132,83 @@ Tree read_tree(const JsonField& field, std::span<const std::size_t> feature_numb
 }
 
 /// After early stopping the file also holds the rounds past the best one.
-std::size_t trees_in_use(const JsonField& learner, std::size_t stored) {
+std::size_t trees_in_use(const JsonField& learner, const JsonField& model, std::size_t stored) {
   const auto attributes = learner.find("attributes");
   const auto best = attributes ? attributes->find("best_iteration") : std::nullopt;
   if (!best) return stored;
-  const auto per_round =
-      learner["gradient_booster"]["model"]["gbtree_model_param"].find("num_parallel_tree");
-  return std::min(stored,
-                  (count_parameter(*best) + 1) * (per_round ? count_parameter(*per_round) : 1));
+  const std::size_t rounds = count_parameter(*best) + 1;
+  // From 2.0 the file says where each round starts, since rounds may differ in size.
+  if (const auto starts = model.find("iteration_indptr")) {
+    const auto items = starts->items();
+    return rounds < items.size() ? std::min(stored, items[rounds].count()) : stored;
+  }
+  const auto per_round = model["gbtree_model_param"].find("num_parallel_tree");
+  return std::min(stored, rounds * (per_round ? count_parameter(*per_round) : 1));
+}
+
+/// A fit that meets no missing value gives every split the same default direction.
+bool met_missing_values(const TreeEnsemble& ensemble) {
+  std::array<bool, 2> seen{};
+  for (const Tree& tree : ensemble.trees()) {
+    for (const TreeNode& node : tree) {
+      if (!node.is_leaf()) seen.at(node.default_left ? 1 : 0) = true;
+    }
+  }
+  return seen[0] && seen[1];
 }
 
 }  // namespace
 
 TreeEnsemble read_xgboost_json(std::string_view text, const std::string& origin,
                                std::span<const std::string> feature_names) {
+  if (text.starts_with("{L")) {
+    throw Error(fmt::format("{}: this is XGBoost's binary format, UBJSON", origin),
+                "Call save_model with a name that ends in .json");
+  }
   const Json json = Json::parse(text, origin);
   const JsonField learner = JsonField(json, origin, std::string(export_hint))["learner"];
   require_plain_regression(learner);
   const auto feature_numbers = match_features(learner, feature_names);
-  const auto stored = learner["gradient_booster"]["model"]["trees"].items();
+  const JsonField model = tree_model(learner["gradient_booster"]);
+  const auto stored = model["trees"].items();
+  const auto weights = tree_weights(learner["gradient_booster"], stored.size());
 
-  std::vector<Tree> trees;
-  for (const JsonField& tree : std::span(stored).first(trees_in_use(learner, stored.size()))) {
-    trees.push_back(read_tree(tree, feature_numbers));
+  std::vector<Tree> trees(trees_in_use(learner, model, stored.size()));
+  for (std::size_t i = 0; i < trees.size(); ++i) {
+    trees[i] = read_tree(stored[i], feature_numbers, weights[i]);
   }
   const double offset = parameter(learner["learner_model_param"]["base_score"],
                                   -largest_stored_number, largest_stored_number);
   return {static_cast<float>(offset), std::move(trees)};
+}
+
+CrossValidated<TreeEnsemble> infer_missing_values(const TreeEnsemble& trees, const Matrix& filled,
+                                                  const Matrix& with_gaps,
+                                                  std::span<const double> watts) {
+  const auto reading = [&](MissingValues missing_values) {
+    CrossValidated<TreeEnsemble> read{{trees.offset(), trees.trees(), missing_values}, {}};
+    read.held_out = read.fitted.predict(missing_values.gaps ? with_gaps : filled);
+    return read;
+  };
+  // Unlike an error in watts, this does not reward a reading for offsetting the base's bias.
+  const auto unexplained = [&](const auto& read) {
+    return 1 - squared_correlation(read.held_out, watts);
+  };
+  // Trees with no sign of missing values keep the plain reading, unless another makes the labels
+  // far likelier: by this much in log-likelihood, for normal errors.
+  constexpr double decisive = 10;
+  const bool met = met_missing_values(trees);
+  auto best = reading({.gaps = met});
+  double to_beat =
+      unexplained(best) * (met ? 1 : std::exp(-2 * decisive / static_cast<double>(watts.size())));
+  for (const MissingValues other : {MissingValues{.gaps = !met}, MissingValues{.zeros = true},
+                                    MissingValues{.gaps = true, .zeros = true}}) {
+    auto read = reading(other);
+    if (unexplained(read) >= to_beat) continue;
+    to_beat = unexplained(read);
+    best = std::move(read);
+  }
+  return best;
 }
 
 }  // namespace wattbridge::gated
