@@ -58,6 +58,9 @@ class Target:
         ]
         return None if None in means else statistics.fmean(means)
 
+    def settings(self, study: Any) -> list[Any]:
+        return [s for s in study["splits"][0]["settings"] if s["platform"] == self.name]
+
     def gain(self, split: str, baseline: str) -> float | None:
         gated, other = self.mape(split, "gated"), self.mape(split, baseline)
         return None if gated is None or other is None else 100 * (1 - gated / other)
@@ -79,7 +82,9 @@ def run_study(args: argparse.Namespace, source: str, targets: list[str], seed: i
     command = [args.binary, "study", "--json", "--source", args.data / source]
     command += ["--target", *(args.data / target for target in targets), "-o", folder]
     command += ["--curve-percents", ",".join(map(str, CURVE_PERCENTS)), "--curve-counts", "none"]
-    command += ["--seed", seed, "--threads", args.threads]
+    command += ["--seed", seed, "--threads", args.threads, "--repeats", args.repeats]
+    if args.search:
+        command += ["--claims", "--no-ablations", "--split", "rows"]
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
     if done.returncode != 0:
         sys.exit(done.stderr)
@@ -171,6 +176,33 @@ def print_curves(targets: list[Target]) -> None:
     )
 
 
+def print_search(targets: list[Target]) -> None:
+    """A best setting is chosen with the first seed alone, and judged with the others."""
+
+    def row(claim: str) -> list[str]:
+        usual = found = 0
+        confirmed = []
+        for target in targets:
+            first, *others = (target.settings(study) for study in target.studies)
+            margins = [setting["claims"][claim]["margin"] for setting in first]
+            best = margins.index(max(margins))
+            again = [
+                statistics.fmean(o[i]["claims"][claim]["margin"] for o in others) for i in (0, best)
+            ]
+            usual += again[0] >= 0
+            found += margins[best] >= 0
+            if margins[best] >= 0 and again[1] >= 0:
+                keys = ("sources", "scaled_base", "label_percent", "counters")
+                confirmed.append(f"{target.label} {[first[best][key] for key in keys]}")
+        return [claim, str(usual), str(found), str(len(confirmed)), "; ".join(confirmed)]
+
+    print_table(
+        "Targets on which each claim holds, on random rows:",
+        ["Claim", "Usual", "Best", "Best, retested", "Sources, scaled, labels %, counters"],
+        map(row, targets[0].settings(targets[0].studies[0])[0]["claims"]),
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary")
@@ -178,10 +210,17 @@ def main() -> None:
     parser.add_argument("-o", "--output", type=Path, default=ROOT / "build" / "paper-claims")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--threads", type=int, default=0)
+    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--search", action="store_true", help="find where each claim holds")
     args = parser.parse_args()
+    if args.search and len(args.seeds) < 2:
+        parser.error("--search needs one seed to choose with, and another to test with")
     if not (args.data / "tasks.json").is_file():
         sys.exit(f"{args.data} has no tasks.json\n  Run bench/fetch.py, or pass --data")
     targets = list(study_targets(args))
+    if args.search:
+        print_search(targets)
+        return
     for split in SPLITS:
         print_accuracy(targets, split)
     print_gains(targets)

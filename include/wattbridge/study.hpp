@@ -52,6 +52,8 @@ struct StudyOptions {
   std::vector<double> curve_percents{5, 10, 20, 30, 40};
   std::vector<std::size_t> curve_counts{8, 12, 20, 30, 50};
   bool ablations = true;
+  /// Also test the paper's claims over sources, scaling, the shares of labels above and counters.
+  bool claims = false;
   /// Columns outside the schema to use as counters.
   std::vector<std::string> extra_counters{};
   /// Takes the place of boosted trees in Naive-few, Direct-transfer, the gated method and the

@@ -51,6 +51,7 @@ void bind_study(nb::module_& module) {
       .def_rw("curve_percents", &StudyOptions::curve_percents)
       .def_rw("curve_counts", &StudyOptions::curve_counts)
       .def_rw("ablations", &StudyOptions::ablations)
+      .def_rw("claims", &StudyOptions::claims)
       .def_rw("extra_counters", &StudyOptions::extra_counters)
       .def_rw("base_name", &StudyOptions::base_name)
       .def_rw("seed", &StudyOptions::seed)

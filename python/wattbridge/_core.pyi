@@ -119,6 +119,7 @@ class StudyOptions:
     curve_percents: list[float]
     curve_counts: list[int]
     ablations: bool
+    claims: bool
     extra_counters: list[str]
     base_name: str
     seed: int

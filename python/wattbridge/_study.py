@@ -97,6 +97,7 @@ def study(
     curve_percents: Sequence[float] | None = None,
     curve_counts: Sequence[int] | None = None,
     ablations: bool = True,
+    claims: bool = False,
     counters: Names = (),
     seed: int = 0,
     threads: int = 0,
@@ -110,6 +111,7 @@ def study(
     options.repeats, options.ablations, options.seed = repeats, ablations, seed
     options.test_percent, options.label_percent = test_percent, label_percent
     options.extra_counters, options.threads = names(counters), threads
+    options.claims = claims
     if split != "both":
         options.splits = [choose(_core.Split, "split", split)]
     if curve_percents is not None:

@@ -91,6 +91,19 @@ Html ablations(const StudyResults& results) {
                  content);
 }
 
+Html claims(const StudyResults& results) {
+  if (!results.options.claims) return {};
+  Html content;
+  for (const SplitResults& split : results.splits) {
+    for (const Table& one : claim_tables(results, split)) content += table(one);
+  }
+  return section(
+      "When do the paper's claims hold?",
+      "Gated is tried with each number of sources, with and without a base scaled by TDP, "
+      "at each share of labels, and with fewer counters. Green meets the paper's figure.",
+      content);
+}
+
 /// The figure for the first split, with that of the other folded away.
 Html for_each_split(const StudyResults& results,
                     Html (*figure)(const StudyResults&, const SplitResults&)) {
@@ -156,7 +169,7 @@ std::string study_page(const StudyResults& results) {
        .simulated = results.simulated(),
        .warnings = results.warnings},
       summary(results),
-      accuracy(results) + curves(results) + gains(results) + ablations(results) +
+      accuracy(results) + curves(results) + gains(results) + ablations(results) + claims(results) +
           diagnostics(results) + method(results));
 }
 

@@ -91,6 +91,21 @@ Json comparison_json(const StudyResults& results, const Comparison& comparison) 
       .set("high_percent", reduction.high);
 }
 
+Json setting_json(const StudyResults& results, const SettingResult& result) {
+  Json claims = Json::object();
+  for (const Claim& claim : paper_claims()) {
+    const double figure = result.figure(claim);
+    claims.set(claim.id, Json::object().set("figure", figure).set("margin", claim.margin(figure)));
+  }
+  return Json::object()
+      .set("platform", results.platforms[result.platform].name)
+      .set("sources", result.setting.sources)
+      .set("scaled_base", result.setting.scaled_base)
+      .set("label_percent", result.setting.label_percent)
+      .set("counters", result.setting.counters)
+      .set("claims", std::move(claims));
+}
+
 Json split_json(const StudyResults& results, const SplitResults& split) {
   Json test_sets = Json::array();
   for (std::size_t i = 0; i < split.test_sets.size(); ++i) {
@@ -109,11 +124,14 @@ Json split_json(const StudyResults& results, const SplitResults& split) {
   for (const Comparison& comparison : comparisons(results, split)) {
     reductions.append(comparison_json(results, comparison));
   }
+  Json settings = Json::array();
+  for (const SettingResult& result : split.settings) settings.append(setting_json(results, result));
   return Json::object()
       .set("split", split_id(split.split))
       .set("test_sets", std::move(test_sets))
       .set("cells", std::move(cells))
-      .set("reductions", std::move(reductions));
+      .set("reductions", std::move(reductions))
+      .set("settings", std::move(settings));
 }
 
 std::string csv_text(std::string_view text) {

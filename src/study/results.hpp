@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "numeric/metrics.hpp"
+#include "study/claims.hpp"
 #include "study/conditions.hpp"
 #include "study/reduction.hpp"
 #include "wattbridge/study.hpp"
@@ -53,6 +54,7 @@ struct SplitResults {
   Split split = Split::workloads;
   std::vector<TestSet> test_sets;  ///< For each platform.
   std::map<CellKey, Cell> cells;
+  std::vector<SettingResult> settings;  ///< From `search_claims`.
 
   /// "Unseen workloads", or what else was held out.
   std::string title() const;

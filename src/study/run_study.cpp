@@ -7,6 +7,7 @@
 #include "core/parallel.hpp"
 #include "core/text.hpp"
 #include "numeric/metrics.hpp"
+#include "study/claim_search.hpp"
 #include "study/platforms.hpp"
 #include "study/trial.hpp"
 
@@ -195,6 +196,9 @@ Study run_study(std::span<const Platform> sources, std::span<const Platform> tar
     for (std::size_t k = 0; k < outcomes[i].size(); ++k) {
       record(jobs[i], jobs[i].conditions[k], outcomes[i][k], results->splits[jobs[i].split]);
     }
+  }
+  for (std::size_t i = 0; options.claims && i < results->splits.size(); ++i) {
+    results->splits[i].settings = search_claims(fits_by_split[i], *results, results->splits[i]);
   }
   return Study(std::move(results));
 }

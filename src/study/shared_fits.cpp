@@ -59,6 +59,7 @@ const Base& SharedFits::base(BaseRecipe recipe, std::size_t repeat) {
   if (!options_.base && !recipe.mlp && recipe.gpus.size() == 1) {
     recipe.descriptors = all_descriptors;
   }
+  if (recipe.gpus.size() == 1) recipe.scaled = false;
   return bases_.get({recipe, repeat}, [&] { return fit(recipe, repeat); });
 }
 
@@ -121,6 +122,10 @@ Base SharedFits::fit(const BaseRecipe& recipe, std::size_t repeat) const {
     rows.resize(std::min(rows.size(), rows_each));
     std::ranges::sort(rows);
     Examples own = examples(base, index, labelled.select(rows));
+    if (recipe.scaled) {
+      for (double& watts : own.watts)
+        watts *= gpu(0).training.gpu.tdp_w / gpu(index).training.gpu.tdp_w;
+    }
     if (all.watts.empty()) {
       all = std::move(own);
     } else {

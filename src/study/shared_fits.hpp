@@ -21,6 +21,7 @@ struct BaseRecipe {
   Encoding encoding = Encoding::pool_peaks;
   DescriptorSet descriptors = all_descriptors;
   bool mlp = false;
+  bool scaled = false;  ///< Whether watts are carried between GPUs as a share of TDP.
 
   auto operator<=>(const BaseRecipe&) const = default;
 };
@@ -39,6 +40,7 @@ class SharedFits {
       : gpus_(std::move(gpus)), options_(options) {}
 
   const StudyOptions& options() const { return options_; }
+  const std::vector<StudyGpu>& gpus() const { return gpus_; }
   const StudyGpu& gpu(std::size_t index) const;
   std::vector<std::size_t> usable_same_family(std::size_t index) const;
 

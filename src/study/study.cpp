@@ -66,6 +66,7 @@ std::string Study::report() const {
     parts.push_back(accuracy_table(*results_, split).text());
     parts.push_back(reduction_table(*results_, split).text());
     if (options.ablations) parts.push_back(ablation_table(*results_, split).text());
+    for (const Table& table : claim_tables(*results_, split)) parts.push_back(table.text());
     if (options.curve_percents.empty() && options.curve_counts.empty()) continue;
     for (const PlatformSet& set : overall_sets(*results_)) {
       parts.push_back(curve_table(*results_, split, set).text());

@@ -73,6 +73,32 @@ Emphasis change(const Summary& from, const Summary& to) {
   return to.mean < from.mean ? Emphasis::better : Emphasis::worse;
 }
 
+/// The study's own setting is the first that was tried.
+std::vector<TableCell> claim_row(const Claim& claim, std::span<const SettingResult> tried) {
+  const auto cell = [&](const SettingResult& result) -> TableCell {
+    const double figure = result.figure(claim);
+    if (is_missing(figure)) return {"gap"};
+    return {fmt::format("{:.1f}", figure), "",
+            claim.margin(figure) >= 0 ? Emphasis::better : Emphasis::none};
+  };
+  std::map<const SettingResult*, double> margins;
+  for (const SettingResult& result : tried) {
+    const double margin = claim.margin(result.figure(claim));
+    if (!is_missing(margin)) margins[&result] = margin;
+  }
+  const auto margin_of = [](const auto& entry) { return entry.second; };
+  const SettingResult& best =
+      margins.empty() ? tried.front() : *std::ranges::max_element(margins, {}, margin_of)->first;
+  const auto holding =
+      std::ranges::count_if(margins, [](double margin) { return margin >= 0; }, margin_of);
+  return {{std::string(claim.title)},
+          {margins.empty() ? "" : best.setting.text()},
+          cell(best),
+          cell(tried.front()),
+          {fmt::format("{} {:g}", claim.is_upper_bound() ? "at most" : "at least", claim.bound)},
+          {fmt::format("{} of {}", holding, margins.size())}};
+}
+
 }  // namespace
 
 std::string Table::text() const {
@@ -208,6 +234,23 @@ Table curve_table(const StudyResults& results, const SplitResults& split, const 
     add_row(fmt::format("{:g}%", percent), {.percent = percent});
   }
   return table;
+}
+
+std::vector<Table> claim_tables(const StudyResults& results, const SplitResults& split) {
+  std::map<std::size_t, std::vector<SettingResult>> by_target;
+  for (const SettingResult& result : split.settings) by_target[result.platform].push_back(result);
+  std::vector<Table> tables;
+  for (const auto& [target, tried] : by_target) {
+    Table& table = tables.emplace_back(Table{
+        .title = fmt::format("{}: the paper's claims ({})", split.title(),
+                             results.platforms[target].name),
+        .heading = {"", "Best setting", "Best [1]", "Usual [2]", "The paper", "Holds in"},
+        .label_columns = 2,
+        .footnotes = {"Chosen on the test set, so it flatters: see whether another seed agrees.",
+                      tried.front().setting.text() + "."}});
+    for (const Claim& claim : paper_claims()) table.rows.push_back(claim_row(claim, tried));
+  }
+  return tables;
 }
 
 Table platform_table(const StudyResults& results) {

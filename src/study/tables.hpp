@@ -43,6 +43,8 @@ Table accuracy_table(const StudyResults& results, const SplitResults& split);
 Table reduction_table(const StudyResults& results, const SplitResults& split);
 Table ablation_table(const StudyResults& results, const SplitResults& split);
 Table curve_table(const StudyResults& results, const SplitResults& split, const PlatformSet& set);
+/// One for each target that the search of the paper's claims tried.
+std::vector<Table> claim_tables(const StudyResults& results, const SplitResults& split);
 Table platform_table(const StudyResults& results);
 
 }  // namespace wattbridge

@@ -64,50 +64,62 @@ DescriptorSet without(Condition one_descriptor) {
 
 }  // namespace
 
-Trial::Trial(SharedFits& fits, std::size_t gpu, Budget budget, std::size_t repeat)
-    : fits_(fits), index_(gpu), gpu_(fits.gpu(gpu)), budget_(budget), repeat_(repeat) {}
+Trial::Trial(SharedFits& fits, std::size_t gpu, Budget budget, std::size_t repeat, BaseRecipe usual)
+    : fits_(fits),
+      index_(gpu),
+      gpu_(fits.gpu(gpu)),
+      budget_(budget),
+      repeat_(repeat),
+      usual_(std::move(usual)) {}
 
 Predictions Trial::predict(Condition condition) {
   using enum Condition;
+  BaseRecipe recipe = usual_;
   switch (condition) {
     case naive_few:
       return base_alone(fits_.base_on(index_, draw().labelled, repeat_));
     case direct_transfer:
-      return base_alone(fits_.base({}, repeat_));
+      return {.watts = transferred_watts(recipe, gpu_.test)};
     case gated:
-      return with_head({});
+      break;
     case physical:
       return adapted_physical(std::vector<std::size_t>{0});
     case oracle:
       return base_alone(fits_.base({.gpus = {index_}}, repeat_));
     case no_descriptors:
-      return with_head({.base = {.descriptors = 0}});
+      recipe.descriptors = 0;
+      break;
     case no_sm_count:
     case no_fp32_tflops:
     case no_bandwidth:
     case no_base_clock:
     case no_process:
-      return with_head({.base = {.descriptors = without(condition)}});
+      recipe.descriptors = without(condition);
+      break;
     case ungated:
-      return with_head({.gate = false});
+      return with_head(recipe, false);
     case fine_tuning:
       return fine_tuned();
     case mlp_base:
-      return with_head({.base = {.mlp = true}});
+      recipe.mlp = true;
+      break;
     case raw_counters:
-      return with_head({.base = {.encoding = Encoding::raw}});
+      recipe.encoding = Encoding::raw;
+      break;
     case calibration_peaks:
-      return with_head({.base = {.encoding = Encoding::calibration_peaks}});
+      recipe.encoding = Encoding::calibration_peaks;
+      break;
     case scaled_base:
-      return with_head({.scale_base = true});
+      recipe.scaled = true;
+      break;
     case several_sources:
-      return with_head({.base = {.gpus = fits_.usable_same_family(index_)}});
+      return with_head({.gpus = fits_.usable_same_family(index_)});
     case several_sources_no_descriptors:
-      return with_head({.base = {.gpus = fits_.usable_same_family(index_), .descriptors = 0}});
+      return with_head({.gpus = fits_.usable_same_family(index_), .descriptors = 0});
     case physical_several_sources:
       return adapted_physical(fits_.usable_same_family(index_));
   }
-  return {};
+  return with_head(recipe);
 }
 
 const TrainingSet& Trial::draw() {
@@ -130,51 +142,51 @@ std::vector<double> Trial::base_watts(const Base& base, const Samples& rows) con
   return base.learned(fits_.features(base, index_, rows));
 }
 
+std::vector<double> Trial::transferred_watts(const BaseRecipe& recipe, const Samples& rows) const {
+  std::vector<double> watts = base_watts(fits_.base(recipe, repeat_), rows);
+  if (!recipe.scaled) return watts;
+  for (double& value : watts) value *= gpu_.training.gpu.tdp_w / fits_.gpu(0).training.gpu.tdp_w;
+  return watts;
+}
+
 Predictions Trial::base_alone(const Base& base) const {
   return {.watts = base_watts(base, gpu_.test)};
 }
 
 Predictions Trial::fine_tuned() {
   if (fits_.options().base) throw Gap("Only the built-in trees can be fine-tuned.");
-  const Base& base = fits_.base({}, repeat_);
+  const Base& base = fits_.base(usual_, repeat_);
   // With squared error, further rounds of boosting are rounds on what the base leaves.
   Examples residuals{fits_.features(base, index_, draw().labelled), {}};
-  residuals.watts = base.learned(residuals.features);
+  residuals.watts = transferred_watts(usual_, draw().labelled);
   for (std::size_t i = 0; i < residuals.watts.size(); ++i) {
     residuals.watts[i] = draw().watts()[i] - residuals.watts[i];
   }
   const Matrix test = fits_.features(base, index_, gpu_.test);
-  std::vector<double> watts = base.learned(test);
+  std::vector<double> watts = transferred_watts(usual_, gpu_.test);
   add_to(watts, learn_trees(residuals, fits_.seed(repeat_))(test));
   return with_interval(std::move(watts), {}, draw(), gpu_.test);
 }
 
-Predictions Trial::with_head(const GatedRecipe& recipe) {
+Predictions Trial::with_head(const BaseRecipe& recipe, bool gate) {
   const TrainingSet& labels = draw();
   const StudyGpu& source = fits_.gpu(0);
-  const Matrix encoded = encode_at(gpu_, source, recipe.base.encoding, labels.labelled);
-  const Base& base = fits_.base(recipe.base, repeat_);
-  const auto scaled_base = [&](const Samples& rows) {
-    std::vector<double> watts = base_watts(base, rows);
-    if (!recipe.scale_base) return watts;
-    for (double& value : watts) value *= labels.gpu.tdp_w / source.training.gpu.tdp_w;
-    return watts;
-  };
+  const Matrix encoded = encode_at(gpu_, source, recipe.encoding, labels.labelled);
 
   gated::HeadOptions options{
-      .descriptors = kept_ratios(labels.gpu, source.training.gpu, recipe.base.descriptors),
-      .gated = recipe.gate,
+      .descriptors = kept_ratios(labels.gpu, source.training.gpu, recipe.descriptors),
+      .gated = gate,
       .lambda = lambda_,
       .seed = fits_.seed(repeat_)};
-  if (!recipe.gate) options.channels = ungated_channels(encoded.columns(), options);
+  if (!gate) options.channels = ungated_channels(encoded.columns(), options);
   std::vector<Fold> folds;
   if (!lambda_) folds = grouped_folds(labels.groups.of_row, fold_count, options.seed);
-  auto [head, held_out] =
-      gated::fit_head(encoded, scaled_base(labels.labelled), labels.watts(), folds, options);
+  auto [head, held_out] = gated::fit_head(encoded, transferred_watts(recipe, labels.labelled),
+                                          labels.watts(), folds, options);
   lambda_ = head.lambda;
 
-  std::vector<double> watts = scaled_base(gpu_.test);
-  add_to(watts, head.predict(encode_at(gpu_, source, recipe.base.encoding, gpu_.test)));
+  std::vector<double> watts = transferred_watts(recipe, gpu_.test);
+  add_to(watts, head.predict(encode_at(gpu_, source, recipe.encoding, gpu_.test)));
   return with_interval(std::move(watts), std::move(held_out), labels, gpu_.test);
 }
 

@@ -72,6 +72,51 @@ struct Spy {
   }
 };
 
+TEST(Claims, TheSearchAgreesWithTheStudyWhereTheyOverlap) {
+  std::vector<Platform> platforms = {simulated("v100-pcie"), simulated("t4"), simulated("l4")};
+  StudyOptions options = small();
+  options.ablations = options.claims = true;
+  Spy spy;
+  options.base = spy.regressor();
+  const Study study =
+      run_study(std::vector{platforms[0], platforms[2]}, {&platforms[1], 1}, options);
+  const std::vector<SettingResult>& tried = results_of(study).splits[0].settings;
+
+  // One or two sources, scaled or not, with 18, 9, 5, 3 or 2 counters, and five descriptors.
+  ASSERT_EQ(tried.size(), 20U);
+  EXPECT_THAT(spy.widths, testing::IsSupersetOf({23, 14, 10, 8, 7}));
+  EXPECT_EQ(tried.back().setting.text(), "2 sources, scaled, 15%, 2 counters");
+  for (const Condition same : {gated, naive_few, direct_transfer, oracle, ungated, mlp_base}) {
+    EXPECT_EQ(tried[0].mape_percent.at(same), mape(study, 1, same)) << describe(same).id;
+  }
+  // As shares of TDP a 250 W and a 72 W source both suit a 70 W target.
+  for (const std::size_t unscaled : {0U, 2U}) {
+    EXPECT_LT(2 * tried[unscaled + 1].mape_percent.at(direct_transfer),
+              tried[unscaled].mape_percent.at(direct_transfer));
+  }
+  EXPECT_THAT(study.report(), HasSubstr("Chosen on the test set"));
+  EXPECT_THAT(study.report(), testing::ContainsRegex("fine-tuning +gap +gap +at least 2 +0 of 0"));
+}
+
+TEST(Claims, HoldOnThePapersOwnTables) {
+  // Its A100, the one target for which it gives every figure.
+  const SettingResult a100{.mape_percent = {{gated, 8.1},
+                                            {oracle, 5.6},
+                                            {direct_transfer, 17.5},
+                                            {naive_few, 22.1},
+                                            {no_descriptors, 13.7},
+                                            {no_bandwidth, 13.4},
+                                            {ungated, 8.5},
+                                            {fine_tuning, 10.2},
+                                            {mlp_base, 8.5}}};
+  SettingResult worse = a100;
+  worse.mape_percent[gated] = 13;
+  for (const Claim& claim : paper_claims()) {
+    EXPECT_GT(claim.margin(a100.figure(claim)), -1e-9) << claim.id;
+    EXPECT_LT(claim.margin(worse.figure(claim)), 0) << claim.id;
+  }
+}
+
 class Leak : public ::testing::TestWithParam<Split> {
  protected:
   static std::vector<std::size_t> test_rows(std::span<const Platform> platforms, std::size_t i) {

@@ -83,6 +83,8 @@ class StudyCommand : public Command {
     add_list(options, "--curve-counts", options_.curve_counts,
              "Counts of labels to trace, or none (default 8,12,20,30,50)");
     options.flag("--no-ablations", no_ablations_, "Leave out the ablations");
+    options.flag("--claims", options_.claims,
+                 "Search for the settings in which the paper's claims hold (slow)");
     options.add("--repeats N", options_.repeats, "Draws of labels (default 5)");
     options.add("--seed N", options_.seed, "Sets the test set and the draws (default 0)");
   }
