@@ -21,7 +21,6 @@ METHODS = {
     "naive-few": "Naive-few",
     "direct-transfer": "Direct-transfer",
     "gated": "Gated",
-    "physical": "Physical",
     "oracle": "Oracle",
 }
 ABLATIONS = {
@@ -168,7 +167,7 @@ def print_intervals(targets: list[Target]) -> None:
 
 
 def print_curves(targets: list[Target]) -> None:
-    columns = [(m, p) for m in ("naive-few", "gated", "physical") for p in CURVE_PERCENTS]
+    columns = [(m, p) for m in ("naive-few", "gated") for p in CURVE_PERCENTS]
     print_table(
         "Random rows, MAPE % by share of labels:",
         ["Target", *(f"{METHODS[method]} {percent}%" for method, percent in columns)],
