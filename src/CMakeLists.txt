@@ -33,7 +33,7 @@ set_source_files_properties(core/version.cpp PROPERTIES
 add_library(wattbridge_http STATIC ${http_sources})
 target_link_libraries(wattbridge_http
   PUBLIC wattbridge
-  PRIVATE wattbridge_internal nlohmann_json::nlohmann_json CURL::libcurl imported::httplib)
+  PRIVATE wattbridge_internal nlohmann_json::nlohmann_json CURL::libcurl Boost::headers)
 
 add_executable(wattbridge_cli ${cli_sources})
 set_target_properties(wattbridge_cli PROPERTIES OUTPUT_NAME wattbridge)

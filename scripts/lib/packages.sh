@@ -2,7 +2,7 @@
 # What each task needs, from Debian or Ubuntu and from conda-forge.
 
 apt_build=(ca-certificates cmake g++ ninja-build pkg-config libarchive-dev libboost-dev libcli11-dev
-  libcpp-httplib-dev libcurl4-openssl-dev libeigen3-dev libfmt-dev libhowardhinnant-date-dev
+  libcurl4-openssl-dev libeigen3-dev libfmt-dev libhowardhinnant-date-dev
   libicu-dev liblbfgs-dev libsimdjson-dev libssl-dev libxgboost-dev nlohmann-json3-dev tzdata
   zlib1g-dev)
 apt_test=(curl default-jre-headless git libgmock-dev libgtest-dev librapidcheck-dev openssl prometheus python3
@@ -10,7 +10,7 @@ apt_test=(curl default-jre-headless git libgmock-dev libgtest-dev librapidcheck-
 apt_lint=(clang-format-19 clang-tidy-19 shellcheck)
 apt_package=(dpkg-dev file python3 python3-dev python3-venv)
 
-conda_build=(cmake cxx-compiler ninja pkg-config cli11 cpp-httplib eigen fmt howardhinnant_date icu
+conda_build=(cmake cxx-compiler ninja pkg-config cli11 eigen fmt howardhinnant_date icu
   libarchive libboost-headers libcurl liblbfgs 'libxgboost=*=cpu*' nlohmann_json openssl simdjson
   tzdata zlib)
 conda_test=(curl git gmock gtest 'openjdk=17' prometheus python rapidcheck)

@@ -14,6 +14,8 @@ constexpr std::size_t most_odd_values = 3;
 // Where nothing says what a board may draw, it may be the largest that is made.
 constexpr double largest_board_w = 1500;
 constexpr std::size_t most_waiting_steps = 4096;
+// Two powers differ by more than noise if one is below this share of the other.
+constexpr double clearly_less = 0.8;
 
 double square(double value) { return value * value; }
 
@@ -42,6 +44,15 @@ Energy integrate(const MeterReading& from, const MeterReading& to, double max_st
 
 double length(const MeteredStep& step) { return step.energy.seconds + step.energy.gap_s; }
 
+/// Moves the boundary between two adjacent steps back to `time_s`.
+void hand_over(MeteredStep& earlier, MeteredStep& later, double time_s) {
+  if (!(time_s < earlier.end_s)) return;
+  const double kept = (time_s - earlier.start_s) / (earlier.end_s - earlier.start_s);
+  later.energy += earlier.energy.part(1 - kept);
+  earlier.energy = earlier.energy.part(kept);
+  earlier.end_s = later.start_s = time_s;
+}
+
 }  // namespace
 
 Energy& Energy::operator+=(const Energy& other) {
@@ -60,7 +71,7 @@ Energy Energy::part(double share) const {
           share * model_j, share * systematic_j, share * noise_j2};
 }
 
-bool Meter::add(const MeterReading& reading, double max_step_s, bool may_merge) {
+bool Meter::add(const MeterReading& reading, double max_step_s, bool same_owners) {
   const MeterReading from = std::exchange(last_, reading);
   latest_rise_.reset();
   lowest_w_ = std::fmin(lowest_w_, reading.power_w);
@@ -72,12 +83,13 @@ bool Meter::add(const MeterReading& reading, double max_step_s, bool may_merge) 
   const Step step = {{from.time_s, reading.time_s, integrate(from, reading, max_step_s)},
                      /*reading_j=*/reading.energy_j == stuck_j_ ? missing : reading.energy_j,
                      /*counted_j=*/missing,
-                     std::fmin(from.power_w, reading.power_w),
-                     std::fmax(from.power_w, reading.power_w),
+                     from.power_w,
+                     reading.power_w,
                      /*repeats=*/!is_missing(period_s_) && reading.energy_j == from.energy_j &&
                          !(std::abs(reading.power_w - from.power_w) > 0),
-                     /*is_outage=*/reading.time_s - from.time_s > max_step_s};
-  if (may_merge && step.repeats && !step.is_outage && scan_.seconds > longest_stall_s &&
+                     /*is_outage=*/reading.time_s - from.time_s > max_step_s,
+                     same_owners};
+  if (same_owners && step.repeats && !step.is_outage && scan_.seconds > longest_stall_s &&
       steps_.back().repeats && !steps_.back().is_outage) {
     steps_.back().end_s = step.end_s;
     steps_.back().energy += step.energy;
@@ -114,10 +126,26 @@ bool Meter::look_at(const Step& step) {
     return false;
   }
   if (is_missing(step.reading_j - anchor_j_) || step.reading_j == scan_.odd_j) return false;
-  if (follows(step.reading_j)) return true;
+  if (!follows(step.reading_j)) {
+    ++scan_.odd_values;
+  } else if (doubted_.steps == 0 && falls_short(step)) {
+    doubted_ = scan_;
+  } else {
+    return true;
+  }
   scan_.odd_j = step.reading_j;
-  ++scan_.odd_values;
   return false;
+}
+
+/// The first page after an outage or a freeze may have been collected at any time during it.
+bool Meter::falls_short(const Step& step) const {
+  return (scan_.has_outage || is_frozen()) &&
+         step.reading_j - anchor_j_ <
+             clearly_less * std::fmin(step.from_w, step.to_w) * scan_.seconds;
+}
+
+bool Meter::is_frozen() const {
+  return !scan_.stirred && scan_.seconds - scan_.fresh_s > 5 * period_s_ + 5;
 }
 
 double Meter::most_w() const {
@@ -138,8 +166,42 @@ bool Meter::follows(double reading_j) {
   return rise_j > (scan_.odd_values > 0 ? scan_.expected_j / 4 : 0);
 }
 
+/// Where a page was repeated and the next has another power, the rise says when that changed. The
+/// time from then on goes to the last step, since its reading is the one that describes it.
+void Meter::place_change(double rise_j) {
+  const auto first = steps_.begin() + static_cast<std::ptrdiff_t>(closed_);
+  const auto last = first + static_cast<std::ptrdiff_t>(scan_.steps - 1);
+  const auto [least_w, most_w] = std::minmax(last->from_w, last->to_w);
+  const double mean_w = rise_j / scan_.seconds;
+  const bool lies_between = mean_w > clearly_less * least_w && clearly_less * mean_w < most_w;
+  if (first == last || scan_.has_outage || !(least_w < clearly_less * most_w) || !lies_between ||
+      !std::all_of(first, last,
+                   [](const Step& step) { return step.repeats && step.same_owners; })) {
+    return;
+  }
+  const double change_s =
+      last->end_s - scan_.seconds * (mean_w - last->from_w) / (last->to_w - last->from_w);
+  if (change_s >= last->start_s) return;
+  for (auto step = last; step != first;) {
+    --step;
+    hand_over(*step, *last, std::max(change_s, step->start_s));
+  }
+  last->energy = {.seconds = length(*last), .power_j = last->to_w * length(*last)};
+}
+
+/// A page with an earlier value of the counter also has earlier owners.
+void Meter::skip_old_pages() {
+  for (std::size_t k = closed_; k + 1 < closed_ + scan_.steps; ++k) {
+    Step& step = steps_[k];
+    if (step.reading_j < anchor_j_ && !step.is_outage) hand_over(step, steps_[k + 1], step.start_s);
+  }
+}
+
 /// Spreads a rise of the counter over the steps that have been scanned.
 void Meter::count(double rise_j) {
+  if (scan_.odd_values > 0) skip_old_pages();
+  if (scan_.steps > 1 && check_.is_believable(true)) place_change(rise_j);
+  doubted_ = {};
   const auto first = steps_.begin() + static_cast<std::ptrdiff_t>(closed_);
   const auto end = first + static_cast<std::ptrdiff_t>(scan_.steps);
   const auto weight = [&](const Step& step) {
@@ -149,14 +211,16 @@ void Meter::count(double rise_j) {
   CounterCheck::Rise rise{.joules = rise_j, .seconds = scan_.seconds};
   for (auto step = first; step != end; ++step) {
     weights += weight(*step);
-    rise.add(step->least_w, step->most_w, length(*step));
+    rise.add(std::fmin(step->from_w, step->to_w), std::fmax(step->from_w, step->to_w),
+             length(*step));
   }
-  const bool was_frozen = !scan_.stirred && scan_.seconds - scan_.fresh_s > 5 * period_s_ + 5;
+  const bool was_frozen = is_frozen();
   for (auto step = first; step != end; ++step) {
     step->counted_j = weights > 0 ? rise_j * (weight(*step) / weights) : 0;
     if (was_frozen && step->repeats) step->incident = Incident::frozen;
     if (step->is_outage) step->incident = Incident::bridged;
   }
+  if (was_frozen && !scan_.has_outage) std::prev(end)->incident = Incident::frozen;
   if (rise_j > 0 && !scan_.has_outage && !was_frozen) {
     // The first rise may hold more time than has been seen.
     const double seen_s = is_missing(period_s_) && scan_.expected_j > 0
@@ -177,6 +241,10 @@ void Meter::count(double rise_j) {
 
 /// Leaves the open steps to their other sources, up to the next value of the counter.
 void Meter::give_up() {
+  if (doubted_.steps > 0) {
+    scan_ = doubted_;
+    return count(steps_[closed_ + scan_.steps - 1].reading_j - anchor_j_);
+  }
   const double start_s = steps_[closed_].start_s;
   const std::size_t end = closed_ + scan_.steps;
   const bool stalled = scan_.stirred && scan_.seconds > std::fmax(3 * period_s_, 2);
@@ -238,7 +306,7 @@ std::optional<MeteredStep> Meter::take() {
 }
 
 Meter::State Meter::state() const {
-  State state{.last = last_, .counter_j = anchor_j_};
+  State state{.last = last_, .counter_j = anchor_j_, .period_s = period_s_};
   for (std::size_t k = closed_; k < steps_.size(); ++k) state.held += steps_[k].energy;
   return state;
 }
@@ -246,11 +314,13 @@ Meter::State Meter::state() const {
 bool Meter::restore(const State& state) {
   last_ = state.last;
   anchor_j_ = state.counter_j;
+  period_s_ = state.period_s;
   lowest_w_ = highest_w_ = last_.power_w;
   const double held_s = state.held.seconds + state.held.gap_s;
   if (held_s == 0) return false;
   steps_.push_back({{last_.time_s - held_s, last_.time_s, state.held}});
   steps_.back().is_outage = state.held.gap_s > 0;
+  steps_.back().repeats = held_s > longest_stall_s;  // Nothing else is held for so long.
   resolve();
   return true;
 }

@@ -79,8 +79,10 @@ class Meter {
   explicit Meter(bool looks_ahead = false) : looks_ahead_(looks_ahead) {}
 
   /// Readings come in time order, and a step longer than `max_step_s` is not integrated. Returns
-  /// whether `take` will give one step more. With `may_merge`, a long freeze makes a single one.
-  bool add(const MeterReading& reading, double max_step_s, bool may_merge = false);
+  /// whether `take` will give one step more. With `same_owners` as the reading before, a long
+  /// freeze makes a single one. A step whose reading turns out stale may give all its time to the
+  /// next.
+  bool add(const MeterReading& reading, double max_step_s, bool same_owners = false);
   /// Settles every step, and starts afresh with the next reading.
   void finish();
   /// The oldest step, once it is settled.
@@ -93,11 +95,15 @@ class Meter {
   /// The counter's believed rise up to the last reading, if it rose then and no sample was lost.
   const std::optional<MeteredStep>& latest_rise() const { return latest_rise_; }
 
+  /// Whether the readings have only repeated an earlier one for several of the counter's periods.
+  bool is_frozen() const;
+
   /// What must outlast a restart.
   struct State {
     MeterReading last{};
     double counter_j = missing;  ///< The last good value.
     Energy held{};               ///< The time since then, without the counter.
+    double period_s = missing;
   };
   State state() const;
   /// Returns whether that opened a step.
@@ -107,10 +113,11 @@ class Meter {
   struct Step : MeteredStep {
     double reading_j = missing;  ///< The counter at its end.
     double counted_j = missing;  ///< Its part of a rise.
-    double least_w = missing;    ///< The two readings of power.
-    double most_w = missing;
+    double from_w = missing;     ///< The two readings of power.
+    double to_w = missing;
     bool repeats = false;  ///< Its reading is the one before, in counter and power.
     bool is_outage = false;
+    bool same_owners = false;
     bool ends_rise = false;
   };
   /// What the open steps show, as far as they have been looked at.
@@ -130,6 +137,9 @@ class Meter {
   bool look_at(const Step& step);
   double most_w() const;
   bool follows(double reading_j);
+  bool falls_short(const Step& step) const;
+  void place_change(double rise_j);
+  void skip_old_pages();
   void count(double rise_j);
   void give_up();
   void release(bool at_end);
@@ -142,6 +152,7 @@ class Meter {
   std::size_t closed_ = 0;
   std::size_t waiting_rises_ = 0;
   Scan scan_;
+  Scan doubted_;  ///< Up to a value that may be from a cache, which the next one will show.
   double anchor_j_ = missing;  ///< The counter where the open steps begin.
   double stuck_j_ = missing;
   double period_s_ = missing;  ///< How long the counter takes to move, once it has been seen to.

@@ -11,8 +11,12 @@ namespace wattbridge {
 /// Turns the pages of one exporter into clean samples, scrape after scrape.
 class ScrapeReader {
  public:
-  /// `origin` starts every error, and is usually the exporter's address.
-  explicit ScrapeReader(std::string origin) : origin_(std::move(origin)) {}
+  /// `origin` starts every error, and is usually the exporter's address. `labels` are kept beside
+  /// the known ones.
+  explicit ScrapeReader(std::string origin, std::vector<std::string> labels = {})
+      : origin_(std::move(origin)) {
+    context_.options.extra_labels = std::move(labels);
+  }
 
   /// A row for each board, slice and pod, with no time unless the page has one. Pods that share a
   /// device each have a row, and the first has the power. Throws if the page is garbled or has no

@@ -19,12 +19,13 @@ struct Label {
 /// one reading of the power does.
 class Labeller {
  public:
-  /// Nothing if the snapshot has no sensor or no activity counter, or repeats the one before.
-  /// `meter` has just taken it.
+  /// Nothing if the snapshot has no sensor or no activity counter, or repeats the one before, or if
+  /// its power may belong to other work than its counters. `meter` has just taken it.
   std::optional<Label> next(const energy::Snapshot& snapshot, const energy::Meter& meter);
 
  private:
   bool repeats(const energy::Snapshot& snapshot) const;
+  bool follows_change(const energy::Snapshot& snapshot) const;
   double collection_period(double seen_s, double poll_s);
 
   double polled_s_ = missing;
@@ -32,7 +33,9 @@ class Labeller {
   double time_s_ = missing;
   double power_w_ = missing;
   double energy_j_ = missing;
-  double activity_ = missing;
+  Counters counters_;
+  energy::Owner owner_;
+  bool followed_change_ = false;
 
   double period_s_ = missing;
   double periods_ = 0;

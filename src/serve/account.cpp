@@ -9,20 +9,18 @@ namespace wattbridge::serve {
 namespace {
 
 Series& series_of(Account& account, const energy::Share& share) {
-  auto found = std::ranges::find_if(account.series,
-                                    [&](const Series& series) { return series.is_same(share); });
-  if (found == account.series.end())
-    found = account.series.insert(found, {{share.kind, share.owner, missing}});
-  found->seen_s = account.seen_s();
-  return *found;
+  Series& series = account.series[{share.owner, share.kind}];
+  series.seen_s = account.seen_s();
+  series.listing = {.is_news = true};
+  return series;
 }
 
 void book(Account& account, const energy::AttributedStep& step, bool spread_idle) {
   account.total += step.energy;
   if (step.energy.seconds == 0) return;
   const energy::Split split = step.split(spread_idle);
-  for (std::size_t k = 0; k < split.shares().size(); ++k) {
-    series_of(account, split.shares()[k]).joules += step.energy_of(split, {&k, 1}).joules();
+  for (const energy::Share& share : split.shares()) {
+    series_of(account, share).joules += share.watts * step.energy.seconds;
   }
 }
 
@@ -57,23 +55,57 @@ void Account::update(const energy::Snapshot& snapshot, const energy::ModelFigure
       ledger.add(snapshot, figures, rules.max_step_s,
                  [&](const energy::AttributedStep& step) { book(*this, step, rules.spread_idle); });
 
+  listing = {.is_news = true};
   clear_power();
   measured_w = snapshot.power_w;
   predicted_w = estimate.board.watts;
   set_power(*this, estimate, rules.spread_idle);
-  std::erase_if(series, [&](const Series& share) {
-    return std::abs(seen_s() - share.seen_s) > rules.stale_after_s;
-  });
+  if (ledger.meter().is_frozen()) clear_power();
 }
 
 void Account::clear_power() {
   measured_w = predicted_w = missing;
-  for (Series& share : series) share.watts = share.low_w = share.high_w = missing;
+  for (auto& [key, share] : series) share.watts = share.low_w = share.high_w = missing;
 }
 
-void Account::publish() {
+void Account::publish(std::size_t page) {
   published = total;
-  for (Series& share : series) share.published_j = share.joules;
+  listing.publish(page);
+  for (auto& [key, share] : series) {
+    share.published_j = share.joules;
+    share.listing.publish(page);
+  }
+}
+
+void Account::mark_scraped(std::size_t page, double time_s) {
+  listing.mark_scraped(page, time_s);
+  for (auto& [key, share] : series) share.listing.mark_scraped(page, time_s);
+}
+
+double Account::forget_departed(const AccountRules& rules) {
+  // A tenant may yet be booked for the time that the meter holds.
+  const energy::Energy held = ledger.meter().state().held;
+  const auto has_left = [&](const Series& share) {
+    return std::abs(seen_s() - share.seen_s) > held.seconds + held.gap_s;
+  };
+  std::vector<double> departures;
+  for (const auto& [key, share] : series) {
+    if (has_left(share)) departures.push_back(share.seen_s);
+  }
+  double oldest_s = seen_s() - longest_unscraped_s;
+  if (departures.size() > most_departed) {
+    std::ranges::nth_element(departures, departures.end() - most_departed);
+    oldest_s = std::max(oldest_s, *(departures.end() - most_departed));
+  }
+  double lost_j = 0;
+  std::erase_if(series, [&](const auto& entry) {
+    const Series& share = entry.second;
+    if (!has_left(share)) return false;
+    if (share.seen_s >= oldest_s) return share.listing.has_ended(seen_s(), rules.stale_after_s);
+    if (is_missing(share.listing.scraped_s)) lost_j += share.joules;
+    return true;
+  });
+  return lost_j;
 }
 
 }  // namespace wattbridge::serve

@@ -66,7 +66,9 @@ class LineWriter {
   }
 
   void labels(const energy::Owner& owner) {
-    for (const auto& [name, text] : owner.labels()) value(name, text);
+    for (const auto& [name, text] : owner.labels()) {
+      begin({}).append(Json(name).compact_text()).append(":").append(Json(text).compact_text());
+    }
   }
 
   // What is missing or empty is left out.
@@ -112,6 +114,7 @@ Meter::State read_meter(const JsonField& json) {
   Meter::State state{.last = read(json["last"], reading_fields),
                      .held = read(json["held"], energy_fields)};
   if (is_missing(state.last.time_s)) throw json["last"].error("has no time_s");
+  if (const auto period = json.find("period_s")) state.period_s = period->number(0, 1e6);
   // With before_reset_j, the counter had just fallen, and its value may be a misreading.
   const auto counter = json.find("counter_j");
   if (json["anchored"].boolean() && counter && !json.find("before_reset_j")) {
@@ -120,14 +123,11 @@ Meter::State read_meter(const JsonField& json) {
   return state;
 }
 
-Series read_series(const JsonField& json) {
-  Series series = read(json, series_fields);
+ShareKey read_key(const JsonField& json) {
   const auto* name = std::ranges::find(energy::share_names, json["share"].text());
   if (name == energy::share_names.end()) throw json["share"].error("is no kind of share");
-  series.kind = static_cast<energy::ShareKind>(name - energy::share_names.begin());
-  series.owner = read_owner(json["owner"]);
-  series.watts = missing;
-  return series;
+  return {read_owner(json["owner"]),
+          static_cast<energy::ShareKind>(name - energy::share_names.begin())};
 }
 
 }  // namespace
@@ -139,6 +139,7 @@ std::string account_to_json(const Account& account) {
     const Meter::State meter = account.ledger.meter().state();
     line.object("meter", [&] {
       line.value("counter_j", meter.counter_j);
+      line.value("period_s", meter.period_s);
       line.value("anchored", !is_missing(meter.counter_j));
       line.object("last", [&] { line.members(meter.last, reading_fields); });
       line.object("held", [&] { line.members(meter.held, energy_fields); });
@@ -148,10 +149,11 @@ std::string account_to_json(const Account& account) {
                  [&](const IdleLevel& level) { line.members(level, idle_fields); });
     line.objects("owners", account.ledger.owners(),
                  [&](const energy::Owner& owner) { line.labels(owner); });
-    line.objects("shares", account.series, [&](const Series& series) {
-      line.members(series, series_fields);
-      line.value("share", energy::share_name(series.kind));
-      line.object("owner", [&] { line.labels(series.owner); });
+    line.objects("shares", account.series, [&](const auto& entry) {
+      const ShareKey& key = entry.first;
+      line.members(entry.second, series_fields);
+      line.value("share", energy::share_name(key.second));
+      line.object("owner", [&] { line.labels(key.first); });
     });
   });
   return line.take();
@@ -169,9 +171,9 @@ Account account_from_json(const JsonField& json) {
   account.ledger.restore(account.id, read_meter(json["meter"]),
                          energy::IdleTable(std::move(levels)), std::move(owners));
   for (const JsonField& share : json["shares"].items()) {
-    account.series.push_back(read_series(share));
+    account.series[read_key(share)] = read(share, series_fields);
   }
-  account.publish();
+  account.publish(0);
   return account;
 }
 

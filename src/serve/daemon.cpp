@@ -38,6 +38,9 @@ void validate(const DaemonOptions& options) {
       throw UsageError("--interval and --timeout must be from 10ms to 1h");
     }
   }
+  if (!options.labels.empty() && options.exporter_url.empty()) {
+    throw UsageError("--keep names a label of an exporter, and there is no --exporter");
+  }
   if (options.fleet.rules.stale_after_s < options.interval_s) {
     throw UsageError("--stale-after is shorter than --interval",
                      "Make it at least twice the time between Prometheus's scrapes, too");
@@ -58,7 +61,7 @@ void run_daemon(DaemonOptions options) {
     if (!stopping()) log(line);
   };
 
-  const FeedOptions feed{options.interval_s, options.timeout_s, stopping, log};
+  const FeedOptions feed{options.interval_s, options.timeout_s, stopping, log, options.labels};
   Service service(
       options.exporter_url.empty() ? local_feed(feed) : exporter_feed(options.exporter_url, feed),
       std::move(options.fleet), seconds_since_1970);

@@ -8,7 +8,8 @@
 namespace wattbridge::serve {
 
 struct DaemonOptions {
-  std::string exporter_url{};  ///< Empty to read the local GPUs.
+  std::string exporter_url{};         ///< Empty to read the local GPUs.
+  std::vector<std::string> labels{};  ///< The exporter's, to serve beside the known ones.
   Address listen{.host = "127.0.0.1", .port = 9410};
   double interval_s = 2;
   double timeout_s = 5;  ///< For one scrape of the exporter.

@@ -46,18 +46,31 @@ void Fleet::update(Samples samples, double time_s) {
       board->account.ledger.ask(snapshot, model_for(*board, snapshot), queue_, figures[k]);
   }
   queue_.run();
+  is_frozen_ = !moments.empty();
   for (std::size_t k = 0; k < moments.size(); ++k) {
-    if (boards[k] == nullptr) continue;
-    Account& account = boards[k]->account;
-    account.update(moments[k].snapshot, figures[k], options_.rules);
-    const auto label = boards[k]->labeller.next(moments[k].snapshot, account.ledger.meter());
-    if (label && boards[k]->model) learn(*boards[k], *label);
+    if (boards[k] != nullptr) advance(*boards[k], moments[k].snapshot, figures[k]);
   }
   if (const auto error = selector_.unused_models(); error && !std::exchange(unused_logged_, true)) {
     options_.log(fmt::format("warning: {}", error->cause()));
   }
   if (!samples.empty()) forget_absent_boards(time_s);
   for (const std::string& note : selector_.take_notes()) options_.log(note);
+}
+
+void Fleet::advance(WatchedBoard& board, const energy::Snapshot& snapshot,
+                    const energy::ModelFigures& figures) {
+  Account& account = board.account;
+  account.update(snapshot, figures, options_.rules);
+  unscraped_j_ += account.forget_departed(options_.rules);
+  const energy::Meter& meter = account.ledger.meter();
+  if (std::exchange(board.is_frozen, meter.is_frozen()) != meter.is_frozen()) {
+    options_.log(fmt::format(
+        "the samples of {} {}", account.id.description(),
+        board.is_frozen ? "are frozen: they only repeat an earlier one" : "move again"));
+  }
+  is_frozen_ = is_frozen_ && board.is_frozen;
+  const auto label = board.labeller.next(snapshot, meter);
+  if (label && board.model) learn(board, *label);
 }
 
 const Model* Fleet::model_for(WatchedBoard& board, const energy::Snapshot& snapshot) {
@@ -174,6 +187,8 @@ void Fleet::collect_fits() {
 }
 
 void Fleet::forget_absent_boards(double time_s) {
+  const double forget_after_s =
+      boards_.size() < max_boards ? Account::longest_unscraped_s : forget_if_full_s;
   std::erase_if(boards_, [&](const auto& entry) {
     const bool gone = time_s - entry.second.account.seen_s() > forget_after_s;
     if (gone && entry.second.calibrator) --calibrators_;
@@ -181,9 +196,16 @@ void Fleet::forget_absent_boards(double time_s) {
   });
 }
 
-void Fleet::commit() {
+void Fleet::mark_scraped(std::size_t page, double time_s) {
+  for (auto& [key, board] : boards_) board.account.mark_scraped(page, time_s);
+}
+
+void Fleet::commit(std::size_t page) {
+  if (state_ && state_->restore_if_deleted()) {
+    for (auto& [key, board] : boards_) board.model_unsaved = board.calibrator != nullptr;
+  }
   if (state_) state_->save_accounts(boards_);
-  for (auto& [key, board] : boards_) board.account.publish();
+  for (auto& [key, board] : boards_) board.account.publish(page);
   for (auto& [key, board] : boards_) {
     if (state_ && board.model_unsaved) state_->save_calibration(board);
     board.model_unsaved = false;

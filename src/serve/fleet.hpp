@@ -28,20 +28,26 @@ class Fleet {
   /// Labels and a model cost far more memory than the rest, so boards past this many go without.
   static constexpr std::size_t max_calibrated_boards = 256;
   static constexpr std::size_t max_boards = 50'000;
-  /// A board that has been away this long is forgotten, except for its model on disk.
-  static constexpr double forget_after_s = 24 * 3600;
+  /// A board that is away is kept as long as an unscraped total, or this long if the fleet is full.
+  static constexpr double forget_if_full_s = 24 * 3600;
 
   explicit Fleet(FleetOptions options);
 
   /// Takes a sample of every board at `time_s`. Boards that are not in it have no power.
   void update(Samples samples, double time_s);
-  /// Saves the state, and then publishes the totals. If that throws they stay as they were.
-  void commit();
+  /// Saves the state, and then publishes the totals for the page of this number. If that throws
+  /// they stay as they were.
+  void commit(std::size_t page);
+  void mark_scraped(std::size_t page, double time_s);
   /// Saves the labels too, which `commit` does only with a new model.
   void save_labels() const;
   void wait_for_fits() { refitter_.wait(); }
 
   const WatchedBoards& boards() const { return boards_; }
+  /// Whether every board of the last sample only repeats itself.
+  bool is_frozen() const { return is_frozen_; }
+  /// The energy of tenants that were forgotten before anyone had scraped it.
+  double unscraped_j() const { return unscraped_j_; }
   const AccountRules& rules() const { return options_.rules; }
   /// The model for a board of this part that has none of its own.
   std::optional<Model> model_of_part(std::string_view name, const Counters& counters);
@@ -53,6 +59,8 @@ class Fleet {
   };
 
   const Model* model_for(WatchedBoard& board, const energy::Snapshot& snapshot);
+  void advance(WatchedBoard& board, const energy::Snapshot& snapshot,
+               const energy::ModelFigures& figures);
   WatchedBoard* admit(const BoardName& id);
   Choice choose_model(std::string_view name, const Counters& counters);
   void start_calibrating(WatchedBoard& board);
@@ -69,6 +77,8 @@ class Fleet {
   /// For each part, the calibrated model with the most labels.
   std::map<std::string, Model, std::less<>> calibrated_parts_;
   std::size_t calibrators_ = 0;
+  bool is_frozen_ = false;
+  double unscraped_j_ = 0;
   bool overflow_logged_ = false;
   bool unused_logged_ = false;
   energy::Sequencer sequencer_;

@@ -1,56 +1,35 @@
 #include "serve/http_server.hpp"
 
+#include <list>
 #include <thread>
+#include <utility>
 
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/thread_pool.hpp>
+#include <boost/asio/write.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/parser.hpp>
+#include <boost/beast/http/read.hpp>
+#include <boost/beast/http/string_body.hpp>
 #include <fmt/core.h>
-#include <httplib.h>
 
 #include "core/text.hpp"
 #include "io/http/url.hpp"
-#include "serve/connection.hpp"
 #include "wattbridge/error.hpp"
 
 namespace wattbridge::serve {
 namespace {
 
-constexpr std::size_t worker_threads = 16;
+namespace asio = boost::asio;
+namespace http = boost::beast::http;
+using asio::ip::tcp;
+using Failure = boost::system::error_code;
 
-// cpp-httplib's releases differ in which of these are virtual, so none can be marked override.
-// NOLINTBEGIN(modernize-use-override)
-class ConnectionStream final : public httplib::Stream {
- public:
-  explicit ConnectionStream(Connection& connection) : connection_(connection) {}
-
-  ssize_t read(char* bytes, std::size_t size) { return connection_.read(bytes, size); }
-  ssize_t write(const char* bytes, std::size_t size) { return connection_.write(bytes, size); }
-  socket_t socket() const { return connection_.socket(); }
-
-  // Reads and writes do their own waiting, and nothing asks for the addresses.
-  bool is_readable() const { return true; }
-  bool is_writable() const { return true; }
-  bool wait_readable() const { return true; }
-  bool wait_writable() const { return true; }
-  void get_remote_ip_and_port(std::string& /*ip*/, int& /*port*/) const {}
-  void get_local_ip_and_port(std::string& /*ip*/, int& /*port*/) const {}
-  time_t duration() const { return 0; }
-
- private:
-  Connection& connection_;
-};
-// NOLINTEND(modernize-use-override)
-
-void send(const Reply& reply, httplib::Response& response) {
-  response.status = reply.status;
-  std::size_t size = 0;
-  for (const std::string& piece : *reply.body) size += piece.size();
-  response.set_content_provider(
-      size, reply.content_type,
-      [body = reply.body](std::size_t /*offset*/, std::size_t /*length*/, httplib::DataSink& sink) {
-        return std::ranges::all_of(*body, [&](const std::string& piece) {
-          return piece.empty() || sink.write(piece.data(), piece.size());
-        });
-      });
-}
+constexpr std::size_t worker_threads = 2;
+constexpr std::chrono::milliseconds linger{250};
+constexpr std::chrono::milliseconds accept_pause{50};
 
 Reply answer(const Route& route, const std::string& input) {
   try {
@@ -62,112 +41,242 @@ Reply answer(const Route& route, const std::string& input) {
   }
 }
 
-/// A web page can point a name of its own at 127.0.0.1, and a browser would then let it read us.
-httplib::Server::HandlerResponse refuse_other_hosts(const httplib::Request& request,
-                                                    httplib::Response& response) {
-  const std::string host = request.get_header_value("Host");
-  if (host.empty() || is_loopback_url("http://" + host)) {
-    return httplib::Server::HandlerResponse::Unhandled;
+class Exchange;
+
+/// What the exchanges of one server share. Only the network's thread changes it.
+struct Site {
+  std::vector<Route> routes;
+  HttpLimits limits;
+  bool is_loopback = false;
+  std::list<Exchange*> open{};  ///< Oldest first.
+  std::size_t held_bytes = 0;
+};
+
+/// One request and its reply. Each has a deadline as a whole: with a timeout on each read, a client
+/// could send a byte at a time for ever.
+class Exchange : public std::enable_shared_from_this<Exchange> {
+ public:
+  Exchange(tcp::socket socket, Site& site, asio::thread_pool& workers)
+      : socket_(std::move(socket)),
+        site_(&site),
+        workers_(&workers),
+        entry_(site.open.insert(site.open.end(), this)) {
+    parser_.header_limit(static_cast<std::uint32_t>(site.limits.header_bytes));
+    parser_.body_limit(site.limits.body_bytes);
   }
-  send(error_reply(403, "on a loopback address, the Host must be localhost or loopback"), response);
-  return httplib::Server::HandlerResponse::Handled;
-}
+  ~Exchange() {
+    close();
+    site_->held_bytes -= held_bytes_;
+  }
+  Exchange(const Exchange&) = delete;
+  Exchange& operator=(const Exchange&) = delete;
+
+  void start() {
+    allow(site_->limits.read_time);
+    http::async_read_header(socket_, input_, parser_, then(&Exchange::route));
+  }
+
+  void close() {
+    if (!socket_.is_open()) return;
+    Failure ignored;
+    socket_.close(ignored);
+    site_->open.erase(entry_);
+  }
+
+ private:
+  using Completion = std::function<void(Failure, std::size_t)>;
+
+  Completion then(void (Exchange::*next)()) {
+    return [self = shared_from_this(), next](Failure failure, std::size_t /*bytes*/) {
+      if (failure) return self->refuse(failure);
+      (*self.*next)();
+    };
+  }
+
+  void allow(std::chrono::milliseconds time) {
+    deadline_.expires_after(time);
+    deadline_.async_wait([weak = weak_from_this()](Failure cancelled) {
+      if (const auto self = weak.lock(); self && !cancelled) self->expire();
+    });
+  }
+
+  void expire() {
+    if (!parser_.is_header_done() || parser_.is_done() || reply_.body) return close();
+    Failure ignored;
+    socket_.cancel(ignored);
+    send(error_reply(408, "the body did not arrive whole in time"));
+  }
+
+  void refuse(Failure failure) {
+    if (reply_.body || failure == http::error::end_of_stream) return;
+    if (failure == http::error::body_limit) {
+      send(error_reply(413,
+                       "the body is longer than " + count_of(site_->limits.body_bytes, "byte")));
+    } else {
+      send(error_reply(400, "the request is malformed: " + failure.message()));
+    }
+  }
+
+  std::string header(http::field name) const { return std::string(parser_.get()[name]); }
+
+  /// Also sets the input of a GET.
+  const Route* find_route() {
+    const std::string target(parser_.get().target());
+    const std::string path = decoded_path(is_http_url(target) ? target : "http://host" + target);
+    const http::verb verb = parser_.get().method();
+    for (const Route& route : site_->routes) {
+      if (route.method == Route::Method::post
+              ? verb != http::verb::post
+              : verb != http::verb::get && verb != http::verb::head) {
+        continue;
+      }
+      const std::string_view stem = std::string_view(route.path).substr(0, route.path.find('*'));
+      if (stem == route.path ? path != stem : !path.starts_with(stem)) continue;
+      argument_ = path.substr(stem.size());
+      return &route;
+    }
+    return nullptr;
+  }
+
+  void route() {
+    // A web page can point a name of its own at 127.0.0.1, and a browser would then let it read us.
+    const std::string host = header(http::field::host);
+    if (site_->is_loopback && !host.empty() && !is_loopback_url("http://" + host)) {
+      return send(
+          error_reply(403, "on a loopback address, the Host must be localhost or loopback"));
+    }
+    try {
+      route_ = find_route();
+    } catch (const Error&) {
+      return send(error_reply(400, "the path is malformed"));
+    }
+    if (route_ == nullptr)
+      return send(error_reply(404, "there is no such route; GET / lists them"));
+    if (route_->method == Route::Method::get) return handle();
+    if (header(http::field::content_type).starts_with("multipart/")) {
+      return send(error_reply(415, "the body must be plain JSON"));
+    }
+    const std::size_t bytes = parser_.content_length().value_or(site_->limits.body_bytes);
+    if (bytes > site_->limits.body_bytes) return refuse(http::error::body_limit);
+    if (site_->held_bytes + bytes > site_->limits.held_bytes) {
+      return send(error_reply(503, "too many requests are waiting"));
+    }
+    site_->held_bytes += held_bytes_ = bytes;
+    if (lower_case(header(http::field::expect)) != "100-continue") return read_body();
+    head_ = "HTTP/1.1 100 Continue\r\n\r\n";
+    write({asio::buffer(head_)}, &Exchange::read_body);
+  }
+
+  void read_body() {
+    if (parser_.is_done()) return handle();
+    http::async_read(socket_, input_, parser_, then(&Exchange::handle));
+  }
+
+  void handle() {
+    if (reply_.body) return;
+    allow(site_->limits.write_time);
+    if (route_->method == Route::Method::post) argument_ = std::move(parser_.get().body());
+    if (!route_->may_block) return send(answer(*route_, argument_));
+    asio::post(*workers_, [self = shared_from_this(), network = socket_.get_executor()]() mutable {
+      Reply reply = answer(*self->route_, self->argument_);
+      asio::post(network,
+                 [self = std::move(self), reply = std::move(reply)] { self->send(reply); });
+    });
+  }
+
+  void send(const Reply& reply) {
+    if (reply_.body) return;
+    reply_ = reply;
+    std::vector<asio::const_buffer> pieces(1);
+    for (const std::string& piece : *reply.body) pieces.push_back(asio::buffer(piece));
+    head_ = fmt::format(
+        "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n",
+        reply.status, std::string(http::obsolete_reason(static_cast<http::status>(reply.status))),
+        reply.content_type, asio::buffer_size(pieces));
+    pieces.front() = asio::buffer(head_);
+    if (parser_.get().method() == http::verb::head) pieces.resize(1);
+    allow(site_->limits.write_time);
+    write(pieces, &Exchange::finish);
+  }
+
+  void write(const std::vector<asio::const_buffer>& pieces, void (Exchange::*next)()) {
+    asio::async_write(socket_, pieces, then(next));
+  }
+
+  /// Closing with input unread resets the connection, and the client would lose a refusal.
+  void finish() {
+    Failure ignored;
+    socket_.shutdown(tcp::socket::shutdown_send, ignored);
+    allow(linger);
+    input_.clear();
+    drain();
+  }
+
+  void drain() {
+    socket_.async_read_some(input_.prepare(input_.max_size() / 4), then(&Exchange::drain));
+  }
+
+  tcp::socket socket_;
+  asio::steady_timer deadline_{socket_.get_executor()};
+  Site* site_;
+  asio::thread_pool* workers_;
+  std::list<Exchange*>::iterator entry_;
+  boost::beast::flat_buffer input_{site_->limits.header_bytes};
+  http::request_parser<http::string_body> parser_;
+  const Route* route_ = nullptr;
+  std::string argument_;
+  std::size_t held_bytes_ = 0;
+  std::string head_;
+  Reply reply_;
+};
 
 }  // namespace
 
-class HttpServer::Implementation final : private httplib::Server {
+class HttpServer::Implementation {
  public:
   Implementation(Address address, const std::vector<Route>& routes, HttpLimits limits)
-      : address_(std::move(address)), limits_(limits) {
-    new_task_queue = [] { return new httplib::ThreadPool(worker_threads); };
-    for (const Route& route : routes) add(route);
-    if (is_loopback_url(address_.url())) set_pre_routing_handler(refuse_other_hosts);
-    bind();
-    thread_ = std::thread([this] {
-      listen_after_bind();
-      ended_ = true;
-    });
-    // A stop that came before this would be lost.
-    while (!is_running() && !ended_) std::this_thread::yield();
+      : address_(std::move(address)), site_{routes, limits, is_loopback_url(address_.url())} {
+    try {
+      const auto found =
+          tcp::resolver(network_).resolve(address_.host, std::to_string(address_.port));
+      acceptor_ = tcp::acceptor(network_, found.begin()->endpoint());
+    } catch (const boost::system::system_error&) {
+      throw Error(fmt::format("cannot listen on {}", printable(address_.url())),
+                  "The port may be in use, or the address not this machine's. Pass --listen");
+    }
+    address_.port = acceptor_.local_endpoint().port();
+    accept();
+    thread_ = std::thread([this] { network_.run(); });
   }
 
-  ~Implementation() override {
-    stop();
+  ~Implementation() {
+    network_.stop();
     thread_.join();
   }
+  Implementation(const Implementation&) = delete;
+  Implementation& operator=(const Implementation&) = delete;
 
   const Address& address() const { return address_; }
 
  private:
-  void bind() {
-    // The default also sets SO_REUSEPORT, which would let a second server share the port unseen.
-    set_socket_options([](socket_t socket) {
-      const int yes = 1;
-      ::setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof(yes));
+  void accept() {
+    acceptor_.async_accept([this](Failure failure, tcp::socket socket) {
+      if (failure) {  // Out of descriptors, most likely.
+        pause_.expires_after(accept_pause);
+        return pause_.async_wait([this](Failure) { accept(); });
+      }
+      if (site_.open.size() >= site_.limits.connections) site_.open.front()->close();
+      std::make_shared<Exchange>(std::move(socket), site_, workers_)->start();
+      accept();
     });
-    const int port = address_.port == 0                           ? bind_to_any_port(address_.host)
-                     : bind_to_port(address_.host, address_.port) ? address_.port
-                                                                  : -1;
-    if (port < 0) {
-      throw Error(fmt::format("cannot listen on {}", printable(address_.url())),
-                  "The port may be in use, or the address not this machine's. Pass --listen");
-    }
-    address_.port = port;
-    ::listen(svr_sock_, SOMAXCONN);  // The library's own backlog is 5.
-  }
-
-  void add(const Route& route) {
-    if (route.method == Route::Method::get) {
-      Get(route.path, [route](const httplib::Request& request, httplib::Response& response) {
-        send(answer(route, request.matches.size() > 1 ? request.matches.str(1) : ""), response);
-      });
-      return;
-    }
-    Post(route.path, [this, route](const httplib::Request& request, httplib::Response& response,
-                                   const httplib::ContentReader& reader) {
-      send(answer_post(route, request, reader), response);
-    });
-  }
-
-  Reply answer_post(const Route& route, const httplib::Request& request,
-                    const httplib::ContentReader& reader) const {
-    if (request.is_multipart_form_data()) return error_reply(415, "the body must be plain JSON");
-    std::string body;
-    const bool whole = reader([&](const char* bytes, std::size_t size) {
-      return body.append(bytes, size).size() <= limits_.body_bytes;
-    });
-    if (body.size() > limits_.body_bytes) {
-      return error_reply(413, "the body is longer than " + count_of(limits_.body_bytes, "byte"));
-    }
-    return whole ? answer(route, body) : error_reply(408, "the body did not arrive whole in time");
-  }
-
-  bool process_and_close_socket(socket_t socket) override {
-    Connection connection(socket, limits_);
-    ConnectionStream stream(connection);
-    return process(*this, stream, [&](httplib::Request& request) {
-      request.ranges.clear();  // Replies are always whole.
-      // Nothing is gained by compression here, and a small body could unpack to a huge one.
-      request.headers.erase("Content-Encoding");
-      connection.expect_body();
-    });
-  }
-
-  /// Later releases of the library take the two addresses as well.
-  template <class Self>
-  static bool process(Self& self, httplib::Stream& stream,
-                      const std::function<void(httplib::Request&)>& after_headers) {
-    bool closed = false;
-    if constexpr (requires { self.process_request(stream, true, closed, after_headers); }) {
-      return self.process_request(stream, true, closed, after_headers);
-    } else {
-      return self.process_request(stream, "", 0, "", 0, true, closed, after_headers);
-    }
   }
 
   Address address_;
-  HttpLimits limits_;
-  std::atomic<bool> ended_ = false;
+  Site site_;
+  asio::io_context network_;
+  asio::thread_pool workers_{worker_threads};
+  tcp::acceptor acceptor_{network_};
+  asio::steady_timer pause_{network_};
   std::thread thread_;
 };
 

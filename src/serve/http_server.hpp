@@ -35,14 +35,19 @@ struct Route {
   enum class Method { get, post };
 
   Method method = Method::get;
-  /// A regular expression. The handler of a GET receives its first group, and of a POST the body.
+  /// The handler of a GET receives what stands for a final `*`, and that of a POST the body.
   std::string path;
   std::function<Reply(const std::string&)> handle;
+  bool may_block = false;  ///< It then runs on a thread apart, so that no other route waits.
 };
 
 struct HttpLimits {
   std::size_t body_bytes = std::size_t{1} << 20U;
   std::size_t header_bytes = std::size_t{1} << 16U;
+  /// Past this many, the oldest is closed.
+  std::size_t connections = 512;
+  /// For the bodies of all requests at once. Past it the answer is 503.
+  std::size_t held_bytes = std::size_t{1} << 26U;
   /// For a whole request to arrive, and for a whole reply to be taken.
   std::chrono::milliseconds read_time{5'000};
   std::chrono::milliseconds write_time{30'000};

@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <iterator>
+#include <set>
 
 #include <fmt/format.h>
 
+#include "core/spelling.hpp"
+#include "core/text.hpp"
 #include "io/json.hpp"
 #include "wattbridge/version.hpp"
 
@@ -50,15 +53,40 @@ std::string labels_of(const BoardName& id) {
   return labels;
 }
 
-std::string labels_of(const Series& series, std::string labels) {
-  add_label(labels, "GPU_I_ID", series.owner[column::slice]);
-  add_label(labels, "GPU_I_PROFILE", series.owner[column::slice_profile]);
-  add_label(labels, "namespace", series.owner[column::kube_namespace]);
-  add_label(labels, "pod", series.owner[column::pod]);
-  add_label(labels, "container", series.owner[column::container]);
-  add_label(labels, "hpc_job", series.owner[column::job]);
-  add_label(labels, "workload", series.owner[column::workload]);
-  add_label(labels, "share", energy::share_name(series.kind));
+struct OwnerLabel {
+  std::string_view column;
+  std::string_view name;
+};
+
+constexpr auto owner_labels = std::to_array<OwnerLabel>({{column::slice, "GPU_I_ID"},
+                                                         {column::slice_profile, "GPU_I_PROFILE"},
+                                                         {column::kube_namespace, "namespace"},
+                                                         {column::pod, "pod"},
+                                                         {column::container, "container"},
+                                                         {column::job, "hpc_job"},
+                                                         {column::workload, "workload"}});
+
+/// A name that Prometheus allows, and that neither it nor this page has another use for.
+std::string label_name(std::string name, std::set<std::string>& taken) {
+  std::ranges::replace_if(name, [](char c) { return !is_letter(c) && !is_digit(c); }, '_');
+  while (
+      name.empty() || !is_letter(name[0]) ||
+      word_index("hostname gpu uuid model_name share instance job le quantile", lower_case(name)) ||
+      std::ranges::count(owner_labels, name, &OwnerLabel::name) > 0 || !taken.insert(name).second) {
+    name.insert(0, "label_");
+  }
+  return name;
+}
+
+std::string labels_of(const ShareKey& key, std::string labels) {
+  const auto& [owner, kind] = key;
+  for (const OwnerLabel& label : owner_labels) add_label(labels, label.name, owner[label.column]);
+  std::set<std::string> taken;
+  for (const auto& [name, value] : owner.labels()) {
+    if (std::ranges::count(owner_labels, name, &OwnerLabel::column) > 0) continue;
+    add_label(labels, label_name(name, taken), value);
+  }
+  add_label(labels, "share", energy::share_name(kind));
   return labels;
 }
 
@@ -96,8 +124,7 @@ class Family {
 
 class ShareMetrics {
  public:
-  void add(const std::string& board_labels, const Series& series) {
-    const std::string labels = labels_of(series, board_labels);
+  void add(const std::string& labels, const Series& series) {
     power_.add(labels, series.watts);
     low_.add(labels, series.low_w);
     high_.add(labels, series.high_w);
@@ -115,9 +142,10 @@ class ShareMetrics {
 };
 
 std::size_t time_sharing_tenants(const std::vector<energy::Owner>& owners) {
-  return static_cast<std::size_t>(std::ranges::count_if(owners, [&](const energy::Owner& owner) {
-    return std::ranges::count(owners, owner.slice(), &energy::Owner::slice) > 1;
-  }));
+  std::map<std::string_view, std::size_t> by_slice;
+  for (const energy::Owner& owner : owners) ++by_slice[owner.slice()];
+  return owners.size() - static_cast<std::size_t>(std::ranges::count_if(
+                             by_slice, [](const auto& slice) { return slice.second == 1; }));
 }
 
 class BoardMetrics {
@@ -130,11 +158,12 @@ class BoardMetrics {
       if (joules > 0) energy_.add(with_label(labels, "source", source.name), joules);
     }
     gaps_.add(labels, account.published.gap_s);
+    if (account.ledger.meter().is_frozen()) frozen_.add(labels, 1.0);
     const std::size_t sharing = time_sharing_tenants(account.ledger.owners());
     if (sharing > 0) sharing_.add(labels, sharing);
   }
   void move_to(Page& page) {
-    for (Family* family : {&measured_, &predicted_, &energy_, &gaps_, &sharing_}) {
+    for (Family* family : {&measured_, &predicted_, &energy_, &gaps_, &frozen_, &sharing_}) {
       family->move_to(page);
     }
   }
@@ -144,6 +173,7 @@ class BoardMetrics {
   Family predicted_{"board_predicted_watts", "The board's power by its model."};
   Family energy_{"board_energy_joules_total", "The board's energy, by where the figure came from."};
   Family gaps_{"board_gap_seconds_total", "Time for which the board's energy is unknown."};
+  Family frozen_{"board_frozen", "1 while the board's samples only repeat an earlier one."};
   Family sharing_{"board_time_sharing_tenants",
                   "Tenants that the counters cannot tell apart, and that share by a fixed rule."};
 };
@@ -174,7 +204,7 @@ class ModelMetrics {
   Family swaps_{"model_swaps_total", "Times that a refitted model did better and took over."};
 };
 
-void add_health(Page& page, const Health& health) {
+void add_health(Page& page, const Health& health, double unscraped_j) {
   const auto add = [&](std::string_view name, std::string_view help, auto value,
                        const std::string& labels = {}) {
     Family family(name, help);
@@ -187,21 +217,25 @@ void add_health(Page& page, const Health& health) {
   add("last_sample_timestamp_seconds", "When the GPUs were last read.", health.last_sample_s);
   add("state_save_failures_total", "Failed saves, during which energy totals stand still.",
       health.save_failures);
+  add("unscraped_joules_total", "Energy of tenants that were forgotten before any scrape.",
+      unscraped_j);
   add("build_info", "The release of wattbridge.", 1.0, with_label({}, "version", version()));
 }
 
 }  // namespace
 
 Page metrics_page(const Fleet& fleet, const Health& health, double now_s) {
-  const auto is_stale = [&](double seen_s) { return now_s - seen_s > fleet.rules().stale_after_s; };
+  const auto is_stale = [&](const Listing& listing) {
+    return listing.has_ended(now_s, fleet.rules().stale_after_s);
+  };
   ShareMetrics shares;
   BoardMetrics boards;
   ModelMetrics models;
   for (const auto& [key, board] : fleet.boards()) {
-    if (is_stale(board.account.seen_s())) continue;
+    if (is_stale(board.account.listing)) continue;
     const std::string labels = labels_of(board.account.id);
-    for (const Series& series : board.account.series) {
-      if (!is_stale(series.seen_s)) shares.add(labels, series);
+    for (const auto& [share, series] : board.account.series) {
+      if (!is_stale(series.listing)) shares.add(labels_of(share, labels), series);
     }
     boards.add(labels, board.account);
     models.add(labels, board);
@@ -210,7 +244,7 @@ Page metrics_page(const Fleet& fleet, const Health& health, double now_s) {
   shares.move_to(page);
   boards.move_to(page);
   models.move_to(page);
-  add_health(page, health);
+  add_health(page, health, fleet.unscraped_j());
   return page;
 }
 

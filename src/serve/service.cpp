@@ -28,13 +28,26 @@ Service::Service(Feed feed, FleetOptions options, std::function<double()> clock)
 void Service::poll() {
   read_feed();
   const std::scoped_lock fleet_lock(fleet_mutex_);
-  if (health_.source_up) commit();
+  std::unique_lock page_lock(page_mutex_);
+  const auto scraped = std::exchange(scraped_page_, {});
+  page_lock.unlock();
+  if (scraped) fleet_.mark_scraped(*scraped, clock_());
+  if (health_.source_up || save_failing_) commit();
   if (failures_in_a_row_ == failures_until_stale) fleet_.update({}, clock_());
   auto page = std::make_shared<Page>(metrics_page(fleet_, health_, clock_()));
 
-  const std::scoped_lock page_lock(page_mutex_);
+  page_lock.lock();
   page_ = std::move(page);
-  ready_ = !is_missing(health_.last_sample_s) && failures_in_a_row_ < failures_until_stale;
+  ++page_number_;
+  why_not_ready_ = why_not_ready();
+}
+
+std::string_view Service::why_not_ready() const {
+  if (is_missing(health_.last_sample_s) || failures_in_a_row_ >= failures_until_stale) {
+    return no_sample;
+  }
+  if (fleet_.is_frozen()) return "the samples of the GPUs are frozen";
+  return save_failing_ ? "the state cannot be saved" : "";
 }
 
 void Service::read_feed() {
@@ -57,7 +70,7 @@ void Service::read_feed() {
 
 void Service::commit() {
   try {
-    fleet_.commit();
+    fleet_.commit(page_number_ + 1);
     report_fault(save_failing_, {}, "saving the state");
   } catch (const std::exception& error) {
     ++health_.save_failures;
@@ -89,22 +102,26 @@ std::vector<Route> Service::routes() {
       {.path = "/metrics", .handle = [this](const auto&) { return metrics(); }},
       {.path = "/healthz", .handle = [](const auto&) { return text_reply(200, "ok\n"); }},
       {.path = "/readyz", .handle = [this](const auto&) { return readiness(); }},
-      {.path = "/v1/models/(.{1,200})",
-       .handle = [this](const auto& device) { return model_file(device); }},
+      {.path = "/v1/models/*",
+       .handle = [this](const auto& device) { return model_file(device); },
+       .may_block = true},
       {.method = Route::Method::post,
        .path = "/v1/predict",
-       .handle = [this](const auto& body) { return predict(body); }},
+       .handle = [this](const auto& body) { return predict(body); },
+       .may_block = true},
   };
 }
 
-Reply Service::metrics() const {
+Reply Service::metrics() {
   const std::scoped_lock lock(page_mutex_);
+  scraped_page_ = page_number_;
   return {.content_type = "text/plain; version=0.0.4; charset=utf-8", .body = page_};
 }
 
 Reply Service::readiness() const {
   const std::scoped_lock lock(page_mutex_);
-  return ready_ ? text_reply(200, "ready\n") : text_reply(503, "no recent sample of the GPUs\n");
+  return why_not_ready_.empty() ? text_reply(200, "ready\n")
+                                : text_reply(503, fmt::format("{}\n", why_not_ready_));
 }
 
 std::optional<Model> Service::model_of_device(const std::string& device) const {

@@ -30,12 +30,16 @@ class Service {
   /// They refer to this service, which must outlive them.
   std::vector<Route> routes();
 
-  Reply metrics() const;
+  /// Totals that it has served may leave the page, once their tenants have left.
+  Reply metrics();
   Reply readiness() const;
   Reply predict(const std::string& body);
   Reply model_file(const std::string& device) const;
 
  private:
+  static constexpr std::string_view no_sample = "no recent sample of the GPUs";
+
+  std::string_view why_not_ready() const;
   void read_feed();
   void commit();
   void report_fault(bool& failing, std::string_view fault, std::string_view subject);
@@ -56,7 +60,9 @@ class Service {
   /// Apart from the fleet's, so that no scrape waits for a poll.
   mutable std::mutex page_mutex_;
   std::shared_ptr<const Page> page_;
-  bool ready_ = false;
+  std::size_t page_number_ = 0;
+  std::optional<std::size_t> scraped_page_;  ///< The latest one read since the last poll.
+  std::string_view why_not_ready_ = no_sample;
 };
 
 }  // namespace wattbridge::serve

@@ -9,7 +9,7 @@
 #include "core/text.hpp"
 #include "formats/table_writer.hpp"
 #include "io/hash.hpp"
-#include "io/line_reader.hpp"
+#include "io/read_file.hpp"
 #include "model/model_text.hpp"
 #include "serve/account_json.hpp"
 #include "wattbridge/read.hpp"
@@ -72,21 +72,15 @@ void check_header(const JsonField& header, const std::string& path) {
   }
 }
 
-WatchedBoards read_accounts(LineReader& lines) {
-  WatchedBoards boards;
-  for (std::string_view line; lines.next(line);) {
-    const std::string origin = fmt::format("{}:{}", lines.name(), lines.line_number());
-    const Json json = Json::parse(line, origin);
-    const JsonField record(json, origin);
-    if (lines.line_number() == 1) {
-      check_header(record, lines.name());
-      continue;
-    }
-    Account account = account_from_json(record);
-    WatchedBoard& board = boards[account.id.key()];
-    board.account = std::move(account);
-  }
-  return boards;
+void read_line(std::string_view line, std::size_t number, const std::string& path,
+               WatchedBoards& boards) {
+  const std::string origin = fmt::format("{}:{}", path, number);
+  const Json json = Json::parse(line, origin);
+  const JsonField record(json, origin);
+  if (number == 1) return check_header(record, path);
+  Account account = account_from_json(record);
+  WatchedBoard& board = boards[account.id.key()];
+  board.account = std::move(account);
 }
 
 /// Whether `model` is what recalibration makes of `base`, which is null for the built-in prior.
@@ -99,25 +93,50 @@ bool descends_from(const Model& model, const Model* base) {
 }  // namespace
 
 StateFolder::StateFolder(fs::path folder, Log log)
-    : folder_(std::move(folder)), log_(std::move(log)), lock_(folder_, "wattbridge serve", "lock") {
+    : folder_(std::move(folder)), log_(std::move(log)) {
+  open();
+}
+
+void StateFolder::open() {
+  lock_.emplace(folder_, "wattbridge serve", "lock");
   make_folder(folder_ / "models");
   make_folder(folder_ / "labels");
   tidy(folder_);
 }
 
+bool StateFolder::restore_if_deleted() {
+  const auto is_there = [&](const char* name) { return fs::exists(folder_ / name); };
+  if (lock_ && is_there("lock") && is_there("models") && is_there("labels")) return false;
+  open();
+  log_(fmt::format("the state in {} was deleted, and is written again", folder_.string()));
+  return true;
+}
+
 WatchedBoards StateFolder::load_accounts() const {
   const std::string path = folder_ / accounts_file;
   if (!fs::exists(path)) return {};
-  auto bytes = file_bytes(path);  // A file that cannot be opened is not damaged.
-  try {
-    LineReader lines(std::move(bytes), path);
-    return read_accounts(lines);
-  } catch (const NewerFormat&) {
-    throw;
-  } catch (const Error& error) {
-    set_aside(path, error.cause());
-    return {};
+  // Read as bytes, since damage to one line must not make the rest look like another encoding.
+  const std::string text = read_file(path, fs::file_size(path));
+  WatchedBoards boards;
+  std::size_t number = 0;
+  std::size_t damaged = 0;
+  std::string first_fault;
+  for (const std::string_view line : split(text, '\n')) {
+    try {
+      if (++number == 1 || !line.empty()) read_line(line, number, path, boards);
+    } catch (const NewerFormat&) {
+      throw;
+    } catch (const Error& error) {
+      if (damaged++ == 0) first_fault = error.cause();
+    }
   }
+  if (damaged > 0) {
+    std::error_code ignored;
+    fs::copy_file(path, path + ".damaged", fs::copy_options::overwrite_existing, ignored);
+    log_(fmt::format("{}; going on without {}, and keeping a copy as {}.damaged", first_fault,
+                     count_of(damaged, "damaged line"), path));
+  }
+  return boards;
 }
 
 void StateFolder::save_accounts(const WatchedBoards& boards) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 
 #include "io/folder.hpp"
@@ -20,7 +21,10 @@ class StateFolder {
   /// Creates the folder and locks it. Throws if another process holds it.
   StateFolder(std::filesystem::path folder, Log log);
 
-  /// The boards' accounts. A damaged file is set aside, but one from a newer release throws.
+  /// Makes and locks the folder again if it or a part of it has gone, and says whether it had.
+  bool restore_if_deleted();
+
+  /// The boards' accounts, less the damaged lines. A file from a newer release throws.
   WatchedBoards load_accounts() const;
   void save_accounts(const WatchedBoards& boards) const;
 
@@ -31,13 +35,14 @@ class StateFolder {
   void save_calibration(const WatchedBoard& board) const;
 
  private:
+  void open();
   std::string path_of(const WatchedBoard& board, std::string_view folder,
                       std::string_view suffix) const;
   void set_aside(const std::string& path, std::string_view reason) const;
 
   std::filesystem::path folder_;
   Log log_;
-  FolderLock lock_;
+  std::optional<FolderLock> lock_;
 };
 
 }  // namespace wattbridge::serve

@@ -36,6 +36,7 @@ struct WatchedBoard {
   std::size_t drifts = 0;
   std::size_t swaps = 0;
   bool model_unsaved = false;
+  bool is_frozen = false;
 };
 
 /// By `BoardName::key`.

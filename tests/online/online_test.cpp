@@ -64,6 +64,22 @@ TEST(Labeller, FallsBackOnTheGaugeWhenTheCounterDisagreesWithIt) {
   EXPECT_FALSE(labeller.next({.time_s = 31, .power_w = 90}));
 }
 
+TEST(Labeller, LearnsNothingFromAStepAcrossAChange) {
+  for (const double counts : {1.0, missing}) {
+    MeteredLabeller labeller;
+    const auto next = [&](double time_s, double power_w, double energy_j, double activity) {
+      return labeller.next({.time_s = time_s,
+                            .power_w = power_w,
+                            .energy_j = counts * energy_j,
+                            .counters = counters(activity)});
+    };
+    next(0, 301, 0, 1);
+    EXPECT_EQ(next(2, 300, 600, 1)->watts, 300);
+    EXPECT_FALSE(next(4, 120, 1000, 0));
+    EXPECT_EQ(next(6, 60, 1120, 0)->watts, 60);
+  }
+}
+
 TEST(Reservoir, StaysBoundedAndKeepsRareWork) {
   Reservoir reservoir;
   reservoir.add(label(1, 1));

@@ -22,8 +22,8 @@ std::map<std::string, double> served_joules(const Samples& log) {
   }
   std::map<std::string, double> joules;
   for (const auto& [key, board] : fleet.boards()) {
-    for (const Series& series : board.account.series) {
-      joules[std::string(series.owner[column::pod]).append(share_name(series.kind))] +=
+    for (const auto& [share, series] : board.account.series) {
+      joules[std::string(share.first[column::pod]).append(share_name(share.second))] +=
           series.joules;
     }
   }

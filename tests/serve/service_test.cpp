@@ -11,6 +11,7 @@
 #include "io/read_file.hpp"
 #include "model/model_text.hpp"
 #include "numeric/random.hpp"
+#include "serve/service_rig.hpp"
 #include "sim/tables.hpp"
 #include "support/errors.hpp"
 #include "support/paths.hpp"
@@ -23,67 +24,6 @@ namespace {
 using testing::Contains;
 using testing::HasSubstr;
 using testing::Not;
-
-std::string text_of(const Reply& reply) { return join(*reply.body, ""); }
-
-/// A service with a clock and a feed that the test drives.
-class Rig {
- public:
-  explicit Rig(FleetOptions options = {.models = {test::linear_model()}, .recalibrate = false}) {
-    restart(std::move(options));
-  }
-
-  /// As after a kill: nothing is saved on the way out.
-  void restart(FleetOptions options) {
-    options.log = [this](const std::string& line) { log.push_back(line); };
-    service.reset();
-    service.emplace([this] { return rows_ ? *rows_ : throw Error("down"); }, std::move(options),
-                    [this] { return time_s; });
-  }
-
-  /// No rows stand for an exporter that is down.
-  void poll(std::optional<Samples> rows, double step_s = 1) {
-    rows_ = std::move(rows);
-    time_s += step_s;
-    service->poll();
-    service->wait_for_fits();
-  }
-
-  std::string page() const { return text_of(service->metrics()); }
-
-  /// The sum of a metric's series that contain `label`, or missing if there are none.
-  double sum(std::string_view metric, std::string_view label = {}) const {
-    const std::string text = page();
-    double total = missing;
-    for (const std::string_view line : split(text, '\n')) {
-      if (line.substr(0, line.find_first_of("{ ")) != fmt::format("wattbridge_{}", metric) ||
-          line.find(label) == std::string_view::npos) {
-        continue;
-      }
-      total = std::fmax(total, 0) + std::stod(std::string(line.substr(line.rfind(' '))));
-    }
-    return total;
-  }
-
-  double time_s = 1.8e9;
-  std::vector<std::string> log;
-  std::optional<Service> service;
-
- private:
-  std::optional<Samples> rows_;
-};
-
-Samples board(std::string_view pod, double power_w = 250, double energy_j = missing) {
-  Samples row(1);
-  row.add_text(column::gpu).fill(test::linear_part);
-  row.add_text(column::device_uuid).fill("GPU-1");
-  row.add_text(column::pod).fill(pod);
-  row.add_numbers(column::power)[0] = power_w;
-  row.add_numbers(column::energy)[0] = energy_j;
-  row.add_numbers("sm_active")[0] = 1;
-  row.add_numbers("dram_active")[0] = 0;
-  return row;
-}
 
 TEST(Service, SharesSumToTheSensorOrElseToTheModel) {
   Rig rig;
@@ -106,6 +46,19 @@ TEST(Service, LabelsStayText) {
   EXPECT_THAT(rig.page(), HasSubstr("pod=\"a\\\"} 1\\nevil\\\\\xEF\xBF\xBD\","));
 }
 
+TEST(Service, FurtherLabelsGetValidNamesOfTheirOwn) {
+  const test::TempDir folder;
+  Rig rig(saving_to(folder));
+  Samples row = board("a");
+  for (const char* name : {"team", "k8s.io/\"app", "k8s_io__app", "share", "2nd", "__name__"}) {
+    row.add_text(name).fill("x");
+  }
+  rig.poll(row);
+  rig.restart(saving_to(folder));
+  EXPECT_THAT(rig.page(), HasSubstr(R"(pod="a",label_2nd="x",label___name__="x",k8s_io__app="x",)"
+                                    R"(label_k8s_io__app="x",label_share="x",team="x",share=)"));
+}
+
 TEST(Service, APodThatLeftLosesItsPowerAtOnceAndItsEnergyLater) {
   Rig rig;
   rig.poll(board("a"));
@@ -114,9 +67,12 @@ TEST(Service, APodThatLeftLosesItsPowerAtOnceAndItsEnergyLater) {
   EXPECT_TRUE(is_missing(rig.sum("power_watts", R"(pod="a")")));
   EXPECT_DOUBLE_EQ(rig.sum("energy_joules_total", R"(pod="a")"), 200);
 
-  for (int k = 0; k < 200; ++k) rig.poll(board(fmt::format("pod-{}", k)), 10);
+  for (int k = 0; k < 200; ++k) {
+    rig.poll(board(fmt::format("pod-{}", k)), 10);
+    rig.page();
+  }
   EXPECT_THAT(rig.page(), Not(HasSubstr(R"(pod="a")")));
-  EXPECT_DOUBLE_EQ(rig.sum("energy_joules_total", "tenant"), 7 * 2000);
+  EXPECT_DOUBLE_EQ(rig.sum("energy_joules_total", "tenant"), 8 * 2000);
   EXPECT_DOUBLE_EQ(rig.sum("board_energy_joules_total"), 250 * 2002);
 }
 
@@ -140,10 +96,6 @@ TEST(Service, AnOutageEndsThePowerSeriesAndCountsAsAGap) {
   EXPECT_THAT(rig.log, testing::ElementsAre(HasSubstr("down"), HasSubstr("works again")));
 }
 
-FleetOptions saving_to(const test::TempDir& folder) {
-  return {.models = {test::linear_model()}, .recalibrate = false, .state_folder = folder.path()};
-}
-
 TEST(State, EnergyIsCountedOnceAcrossARestart) {
   const test::TempDir folder;
   Rig rig(saving_to(folder));
@@ -154,20 +106,6 @@ TEST(State, EnergyIsCountedOnceAcrossARestart) {
   rig.poll(board("a", 250, 26250), 100);
   EXPECT_DOUBLE_EQ(rig.sum("energy_joules_total"), 25250);
   EXPECT_DOUBLE_EQ(rig.sum("energy_joules_total", R"(pod="a")"), 101 * 200);
-}
-
-TEST(State, TotalsStandStillWhileTheyCannotBeSaved) {
-  const test::TempDir folder;
-  Rig rig(saving_to(folder));
-  rig.poll(board("a"));
-  rig.poll(board("a"));
-  std::filesystem::remove_all(folder.path());
-  rig.poll(board("a"));
-  EXPECT_DOUBLE_EQ(rig.sum("energy_joules_total"), 250);
-  EXPECT_EQ(rig.sum("state_save_failures_total"), 1);
-  std::filesystem::create_directory(folder.path());
-  rig.poll(board("a"));
-  EXPECT_DOUBLE_EQ(rig.sum("energy_joules_total"), 750);
 }
 
 TEST(State, ReadsFormatVersion1) {

@@ -4,6 +4,7 @@ import csv
 import itertools
 import json
 import os
+import select
 import shutil
 import socket
 import statistics
@@ -264,6 +265,25 @@ def test_predict_answers_and_limits_requests(serve):
             for _ in range(100):
                 slow.sendall(b"x")
                 time.sleep(0.1)
+
+
+def test_idle_connections_keep_nobody_waiting(serve):
+    daemon = serve()
+    idle = [socket.create_connection(("127.0.0.1", daemon.port)) for _ in range(64)]
+    assert daemon.status("/healthz") == 200
+    # The answer came before any of them was closed for its silence.
+    assert select.select(idle, [], [], 0)[0] == []
+    idle += [socket.create_connection(("127.0.0.1", daemon.port)) for _ in range(500)]
+    assert daemon.status("/healthz?again") == 200
+    assert daemon.status("/v1/models/GPU%2D9") == daemon.status("/nowhere") == 404
+    for connection in idle:
+        connection.close()
+
+
+def test_serves_a_further_label(exporter, serve):
+    exporter.page = lambda: series(BUSY, pod="a", team="red", other="x")
+    daemon = serve("--keep", "team")
+    assert wait_for(lambda: daemon.values("power_watts", 'pod="a",team="red",share="tenant"'))
 
 
 def test_reads_the_local_gpus(serve, binary, tmp_path):

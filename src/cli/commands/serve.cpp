@@ -31,6 +31,7 @@ class ServeCommand : public Command {
   void declare(Options& options) override {
     options.add("--exporter URL", options_.exporter_url,
                 "A dcgm-exporter; by default the local GPUs");
+    options.add("--keep LABEL", options_.labels, "Also serve this label of the exporter's series");
     options.add_handler(
         "--listen HOST:PORT", "Where to serve; 127.0.0.1:9410 by default",
         [this](const std::string& text) { options_.listen = serve::parse_address(text); });
@@ -43,7 +44,7 @@ class ServeCommand : public Command {
     add_duration(options, "--interval", options_.interval_s, "The time between polls");
     add_duration(options, "--timeout", options_.timeout_s, "The time that a scrape may take");
     add_duration(options, "--stale-after", options_.fleet.rules.stale_after_s,
-                 "How long the energy of a pod or GPU that has left stays listed");
+                 "How long the energy of a pod or GPU that has left stays listed once scraped");
   }
 
   std::vector<Destination> destinations(const std::string& path) override {

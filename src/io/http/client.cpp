@@ -14,8 +14,9 @@
 namespace wattbridge {
 namespace {
 
+constexpr std::size_t small_reply_bytes = std::size_t{4} << 20U;
+
 struct Transfer {
-  CURL* curl;
   const HttpOptions* options;
   HttpReply reply{};
   bool too_large = false;
@@ -26,12 +27,9 @@ std::size_t on_bytes(char* bytes, std::size_t /*one*/, std::size_t size, void* u
   auto& transfer = *static_cast<Transfer*>(user);
   transfer.too_large = transfer.reply.body.size() + size > transfer.options->max_bytes;
   if (transfer.too_large) return 0;
-  if (transfer.reply.body.empty()) {
-    curl_off_t announced = 0;
-    curl_easy_getinfo(transfer.curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &announced);
-    if (announced > 0)
-      transfer.reply.body.reserve(std::min<std::size_t>(announced, transfer.options->max_bytes) +
-                                  1);
+  // Pages cost nothing until they are written, whereas growing would hold two copies at once.
+  if (transfer.reply.body.size() + size > small_reply_bytes) {
+    transfer.reply.body.reserve(transfer.options->max_bytes + 1);
   }
   transfer.reply.body.append(bytes, size);
   return size;
@@ -82,7 +80,7 @@ HttpReply http_get(const std::string& url, const HttpOptions& options) {
   if (started != CURLE_OK || !owner) throw Error("libcurl could not start");
   CURL* curl = owner.get();
 
-  Transfer transfer = {curl, &options};
+  Transfer transfer = {&options};
   std::array<char, CURL_ERROR_SIZE> detail{};
   curl_easy_setopt(curl, CURLOPT_URL, url.c_str());
   curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");

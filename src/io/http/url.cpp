@@ -21,9 +21,9 @@ Url parse(const std::string& text) {
   return url;
 }
 
-std::string part_of(const Url& url, CURLUPart part) {
+std::string part_of(const Url& url, CURLUPart part, unsigned flags = 0) {
   char* text = nullptr;
-  curl_url_get(url.get(), part, &text, 0);
+  curl_url_get(url.get(), part, &text, flags);
   const std::unique_ptr<char, decltype(&curl_free)> owner(text, curl_free);
   return text == nullptr ? "" : text;
 }
@@ -55,6 +55,10 @@ bool is_loopback_url(const std::string& url) {
 }
 
 std::string url_path(const std::string& url) { return part_of(parse(url), CURLUPART_PATH); }
+
+std::string decoded_path(const std::string& url) {
+  return part_of(parse(url), CURLUPART_PATH, CURLU_URLDECODE);
+}
 
 std::string with_path(const std::string& url, const std::string& path) {
   return with_part(url, CURLUPART_PATH, path, 0);

@@ -72,7 +72,8 @@ Feed exporter_feed(const std::string& url, const FeedOptions& options) {
   }
   const HttpOptions http{
       .timeout_s = options.timeout_s, .max_bytes = max_page_bytes, .cancelled = options.stop};
-  return [http, page = metrics_url(url), reader = std::make_shared<ScrapeReader>(printable(url))] {
+  return [http, page = metrics_url(url),
+          reader = std::make_shared<ScrapeReader>(printable(url), options.labels)] {
     return reader->read(without_editing_marks(http_get_body(page, http)));
   };
 }

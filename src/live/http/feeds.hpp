@@ -15,6 +15,7 @@ struct FeedOptions {
   double timeout_s = 0;
   std::function<bool()> stop{};  ///< Once true, it cuts a read short.
   std::function<void(const std::string&)> log{};
+  std::vector<std::string> labels{};  ///< Further labels of an exporter that tell tenants apart.
 };
 
 /// Scrapes a dcgm-exporter at each call. Throws UsageError now if `url` is no HTTP address.
