@@ -153,6 +153,7 @@ void bind_reading(nb::module_& module) {
   });
   nb::class_<HttpOptions>(module, "HttpOptions")
       .def_rw("bearer_token", &HttpOptions::bearer_token)
+      .def_rw("org_id", &HttpOptions::org_id)
       .def_rw("ca_file", &HttpOptions::ca_file);
   nb::class_<PrometheusOptions>(module, "PrometheusOptions")
       .def(nb::init())

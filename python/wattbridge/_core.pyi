@@ -64,10 +64,11 @@ class ZoneUse:
 
 class HttpOptions:
     bearer_token: str
+    org_id: str
     ca_file: str
 
 class PrometheusOptions:
-    step_s: float
+    step_s: float | None
     match: str
     http: HttpOptions
 

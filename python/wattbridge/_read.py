@@ -66,9 +66,10 @@ def read(
     labels_column: str = "",
     labels_unit: str = "",
     labels_offset: Duration = "0s",
-    step: Duration = "30s",
+    step: Duration | None = None,
     match: str = "",
     token: str = "",
+    org_id: str = "",
     ca_file: FilePath = "",
 ) -> pd.DataFrame:
     """Read files, folders or a Prometheus URL into the sample table, as `wattbridge convert` does.
@@ -94,7 +95,9 @@ def read(
     if interval is not None:
         options.interval_s = seconds(interval)
     server = _core.PrometheusOptions()
-    server.step_s, server.match = seconds(step), match
+    if step is not None:
+        server.step_s = seconds(step)
+    server.match, server.http.org_id = match, org_id
     server.http.bearer_token, server.http.ca_file = token, os.fspath(ca_file)
     samples, notes, zones = _core.read(paths_in(inputs), options, server)
     note(notes)

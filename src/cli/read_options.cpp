@@ -144,7 +144,7 @@ void ReadArguments::declare_flags(Options& options) {
                "Keep counters that read 0 while the GPU is plainly busy");
   declare_label_flags(options, options_.labels);
   options.section("Reading from Prometheus, given as http://HOST:PORT with --since");
-  add_parsed(options, "--step", "The time between points (default 30s)",
+  add_parsed(options, "--step", "Take one point in this time; by default every scrape",
              [this](const std::string& text) { prometheus_.step_s = parse_duration(text); })
       .value_name("DURATION");
   options
@@ -152,6 +152,8 @@ void ReadArguments::declare_flags(Options& options) {
            R"(Only series with these labels, as in 'Hostname=~"gpu-.*"')")
       .value_name("LABELS");
   options.add("--token-file", token_file_, "A file that holds a bearer token").value_name("FILE");
+  options.add("--org-id ID", prometheus_.http.org_id,
+              "The tenant, for Mimir's X-Scope-OrgID header");
   options.add("--ca-file", prometheus_.http.ca_file, "The certificates to trust for https")
       .value_name("FILE");
   options.section("Options");

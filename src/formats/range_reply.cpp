@@ -1,6 +1,7 @@
 #include "formats/range_reply.hpp"
 
 #include <fmt/core.h>
+#include <simdjson.h>
 
 #include "core/text.hpp"
 #include "core/timestamp.hpp"
@@ -10,22 +11,45 @@
 namespace wattbridge {
 namespace {
 
-RangeSeries read_series(const JsonField& field) {
+using simdjson::dom::array;
+using simdjson::dom::element;
+using simdjson::dom::object;
+
+constexpr double latest_time_s = 1e11;
+
+/// Throws simdjson's error if a part is absent or of another type.
+RangeSeries read_series(element field) {
   RangeSeries series;
-  const JsonField metric = field["metric"];
-  for (const std::string& key : metric.keys()) {
+  for (const auto [key, value] : object(field["metric"])) {
     (key == "__name__" ? series.name : series.labels.emplace_back(key, "").second) =
-        metric[key].text();
+        std::string_view(value);
   }
   // A native histogram has none.
-  const auto values = field.find("values");
-  if (!values) return series;
-  for (const JsonField& point : values->items()) {
-    const auto pair = point.items();
-    if (pair.size() != 2) throw point.error("must be a time and a value");
-    series.points.emplace_back(whole_microseconds(pair[0].number(0, 1e11)), pair[1].text());
+  if (field["values"].error() == simdjson::NO_SUCH_FIELD) return series;
+  const array points = field["values"];
+  series.points.reserve(points.size());
+  for (const element point : points) {
+    const array pair = point;
+    const double time = pair.at(0);
+    if (pair.size() != 2 || time < 0 || time > latest_time_s) {
+      throw simdjson::simdjson_error(simdjson::NUMBER_OUT_OF_RANGE);
+    }
+    series.points.emplace_back(whole_microseconds(time), std::string_view(pair.at(1)));
   }
   return series;
+}
+
+void read_warnings(element root, RangeReply& reply) {
+  if (bool partial = false; root["isPartial"].get(partial) == simdjson::SUCCESS && partial) {
+    reply.why_partial = "it is marked as partial";
+  }
+  array warnings;
+  if (root["warnings"].get(warnings) != simdjson::SUCCESS) return;
+  for (const std::string_view warning : warnings) {
+    reply.warnings.emplace_back(warning);
+    // Any other warning comes from a store that did not answer.
+    if (!warning.starts_with("PromQL ")) reply.why_partial = printable(warning.substr(0, 500));
+  }
 }
 
 }  // namespace
@@ -35,18 +59,31 @@ RangeReply parse_range_reply(std::string_view body, const std::string& origin) {
   if (!trim(body).starts_with('{')) {
     throw Error(fmt::format("{}: the reply is not JSON: {}", origin, in_quotes(trim(body))), hint);
   }
-  const Json json = Json::parse(body, origin);
-  const JsonField root(json, origin, hint);
-  if (root["status"].text() != "success") {
-    throw Error(fmt::format("{}: the query failed: {}", origin, range_reply_error(body)));
+  std::string_view part = "JSON";
+  try {
+    simdjson::dom::parser parser;
+    const element root = parser.parse(body.data(), body.size());
+    part = "status";
+    if (std::string_view(root["status"]) != "success") {
+      throw Error(fmt::format("{}: the query failed: {}", origin, range_reply_error(body)));
+    }
+    part = "data.resultType";
+    if (std::string_view(root["data"]["resultType"]) != "matrix") {
+      throw Error(origin + ": data.resultType must be matrix", hint);
+    }
+    RangeReply reply;
+    part = "data.result";
+    for (const element item : array(root["data"]["result"])) {
+      reply.series.push_back(read_series(item));
+    }
+    part = "warnings";
+    read_warnings(root, reply);
+    return reply;
+  } catch (const simdjson::simdjson_error& error) {
+    throw Error(
+        fmt::format("{}: the reply's {} is cut short or malformed: {}", origin, part, error.what()),
+        "It must be the whole answer of a Prometheus server");
   }
-  const JsonField type = root["data"]["resultType"];
-  if (type.text() != "matrix") throw type.error("must be matrix");
-  RangeReply reply;
-  for (const JsonField& item : root["data"]["result"].items())
-    reply.series.push_back(read_series(item));
-  if (const auto warnings = root.find("warnings")) reply.warnings = warnings->texts();
-  return reply;
 }
 
 std::string range_reply_error(std::string_view body) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The JSON that Prometheus gives for a range query.
+// The JSON that Prometheus gives for a range query, or for a selector with a range.
 
 #include <string>
 #include <string_view>
@@ -19,6 +19,8 @@ struct RangeSeries {
 struct RangeReply {
   std::vector<RangeSeries> series;
   std::vector<std::string> warnings;
+  /// Why the server may have left series out. Empty if the answer is whole.
+  std::string why_partial;
 };
 
 /// Throws unless `body` is a successful reply. `origin` starts every error.

@@ -139,9 +139,11 @@ std::optional<Metric> find_metric(std::string_view name, const Labels& labels,
   return metric;
 }
 
-std::string known_metrics_pattern() {
+std::string known_metrics_pattern(const ReadOptions& options) {
   std::vector<std::string> names;
-  for (const auto& [name, field] : known_metrics()) names.push_back(name);
+  for (const auto& [name, field] : known_metrics()) {
+    if (!options.columns.contains(field->column)) names.push_back(name);
+  }
   return "(?i:" + join(names, "|") + ")";
 }
 

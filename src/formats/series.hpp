@@ -55,8 +55,9 @@ bool needs_labels(std::string_view metric_name);
 std::optional<Metric> find_metric(std::string_view name, const Labels& labels,
                                   const ReadOptions& options);
 
-/// The names of all the metrics that `find_metric` knows by default, as a regular expression.
-std::string known_metrics_pattern();
+/// The names of all the metrics that `find_metric` knows by default, as a regular expression, less
+/// those of the columns that `options` leave out or take from elsewhere.
+std::string known_metrics_pattern(const ReadOptions& options = {});
 
 /// Every column that an exporter's series can fill, but for time.
 std::vector<std::string> series_columns(const ReadOptions& options);

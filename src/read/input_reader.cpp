@@ -130,6 +130,7 @@ class InputReader::Sequence : public SampleReader {
       const Input& input = inputs_[k];
       if (auto parser = opener ? opener(input.path, context) : nullptr) {
         context.report.add_zone_use({.has_zone = true});  // Servers count from 1970.
+        servers_.push_back(parser.get());
         readers_[k] = cleaned(std::move(parser), {input.path}, context);
       } else if (k == 0 || !is_file(input)) {
         readers_[k] = open_file(input, context);
@@ -159,6 +160,7 @@ class InputReader::Sequence : public SampleReader {
 
   bool merge_by_time(const PartSink& sink) {
     if (has_started_) return false;
+    for (RangeParser* server : servers_) server->prepare_for_energy();
     std::vector<TimeMerge::Source> sources;
     for (std::size_t k = 0; k < inputs_.size(); ++k) {
       const auto open = [this, k, sink]() -> std::unique_ptr<SampleReader> {
@@ -204,6 +206,7 @@ class InputReader::Sequence : public SampleReader {
   ReadContext* context_;
   std::vector<Input> inputs_;
   std::vector<std::unique_ptr<SampleReader>> readers_;
+  std::vector<RangeParser*> servers_;  ///< Within `readers_`.
   std::vector<std::string> columns_;
   std::size_t current_ = 0;
   bool has_started_ = false;

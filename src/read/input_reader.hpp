@@ -8,11 +8,19 @@
 
 namespace wattbridge {
 
+/// An input that fetches only the time from `since` to `until`.
+class RangeParser : public LogParser {
+ public:
+  /// Before any row is read: also give what a meter needs, which is each board's samples on both
+  /// sides of that time, and those that repeat.
+  virtual void prepare_for_energy() = 0;
+};
+
 /// A reader of clean samples, with all that it found out on the way.
 class InputReader : public SampleReader {
  public:
   /// For inputs that are not files, such as servers. It returns null for those that are.
-  using Opener = std::function<std::unique_ptr<LogParser>(const std::string&, ReadContext&)>;
+  using Opener = std::function<std::unique_ptr<RangeParser>(const std::string&, ReadContext&)>;
 
   InputReader(const std::vector<std::string>& inputs, ReadOptions options,
               const Opener& opener = {});

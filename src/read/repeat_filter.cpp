@@ -9,67 +9,60 @@ namespace {
 constexpr ReadReport::Change repeats = {"dropped", "row", "that only repeated an earlier scrape"};
 
 /// All that a row says but its time, whatever other columns its batch has.
-void append_content(const Samples& rows, std::span<const std::string> names, std::size_t row,
-                    std::string& content) {
-  for (const std::string& name : names) {
-    const double value = rows.number_at(name, row);
-    const std::string_view text = rows.text_at(name, row);
-    if (name == column::timestamp || (is_missing(value) && text.empty())) continue;
-    const auto bytes = std::bit_cast<std::array<char, sizeof value>>(value);
-    content.append(name).append(bytes.begin(), bytes.end()).append(text) += '\0';
+class Content {
+ public:
+  explicit Content(const Samples& rows) {
+    for (const std::string& name : rows.column_names()) {
+      if (name != column::timestamp)
+        columns_.push_back({name, rows.numbers(name), rows.text(name)});
+    }
   }
-}
 
-double scraped_at(const ScrapeTimes& times, const std::string& board, double time) {
-  const auto points = times.find(board);
-  if (points == times.end()) return missing;
-  const auto point = points->second.find(time);
-  return point == points->second.end() ? missing : point->second;
-}
-
-}  // namespace
-
-ScrapeTimes read_scrape_times(const RangeReply& reply, const ReadOptions& options) {
-  constexpr double longest_lookback_s = 86400;
-  ScrapeTimes times;
-  for (const RangeSeries& series : reply.series) {
-    const SeriesIdentity identity = identify_series(series.labels, false, options);
-    BoardName board;
-    for (const auto& [name, member] : board_fields) board.*member = identity[name];
-    auto& points = times[board.key()];
-    for (const auto& [time, text] : series.points) {
-      const auto number = split_number(text, '.');
-      const double scraped = number ? number->value() : missing;
-      if (scraped <= time + 1 && scraped >= time - longest_lookback_s) {
-        points[time] = std::max(points[time], scraped);
+  void append(std::size_t row, std::string& content) const {
+    for (const Column& column : columns_) {
+      if (column.text != nullptr && !(*column.text)[row].empty()) {
+        content.append(column.name).append((*column.text)[row]) += '\0';
+      } else if (column.text == nullptr && !is_missing(column.numbers[row])) {
+        const auto bytes = std::bit_cast<std::array<char, sizeof(double)>>(column.numbers[row]);
+        content.append(column.name).append(bytes.data(), bytes.size());
       }
     }
   }
-  return times;
-}
 
-Samples RepeatFilter::fresh_rows(const Samples& rows, const ScrapeTimes& times,
-                                 ReadReport& report) {
-  const std::vector<std::string> names = rows.column_names();
+ private:
+  struct Column {
+    std::string name;
+    std::span<const double> numbers;
+    const TextColumn* text;
+  };
+  std::vector<Column> columns_;
+};
+
+}  // namespace
+
+Samples RepeatFilter::fresh_rows(Samples rows, ReadReport& report) {
   const auto stamps = rows.numbers(column::timestamp);
+  const auto energy = rows.numbers(column::energy);
+  if (energy.empty()) return rows;
   const std::vector<std::uint32_t> boards = registry_.identify(rows);
+  last_.resize(registry_.size());
+  const Content content(rows);
   std::vector<std::size_t> kept;
+  std::string now;
   for (std::size_t begin = 0, end = 0; begin < rows.size(); begin = end) {
-    const std::string board = registry_[boards[begin]]->key();
-    Last now = {.scraped = scraped_at(times, board, stamps[begin])};
+    now.clear();
     bool has_energy = false;
     for (; end < rows.size() && stamps[end] == stamps[begin] && boards[end] == boards[begin];
          ++end) {
-      append_content(rows, names, end, now.content);
-      has_energy = has_energy || !is_missing(rows.number_at(column::energy, end));
+      content.append(end, now);
+      has_energy = has_energy || !is_missing(energy[end]);
     }
-    Last& last = boards_[board];
-    if (now.content != last.content || (now.scraped > last.scraped && !has_energy)) {
-      for (std::size_t row = begin; row < end; ++row) kept.push_back(row);
-    }
-    last = std::move(now);
+    if (has_energy && now == last_[boards[begin]]) continue;
+    for (std::size_t row = begin; row < end; ++row) kept.push_back(row);
+    now.swap(last_[boards[begin]]);
   }
   report.count(repeats, {}, rows.size() - kept.size());
+  if (kept.size() == rows.size()) return rows;
   return rows.select(kept);
 }
 

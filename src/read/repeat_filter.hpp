@@ -1,36 +1,24 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
 #include "core/boards.hpp"
-#include "formats/range_reply.hpp"
+#include "core/read_report.hpp"
 
 namespace wattbridge {
 
-/// For each board, when the point at each evaluation time was scraped.
-using ScrapeTimes = std::map<std::string, std::map<double, double>>;
-
-/// From the reply to `timestamp(METRIC)`. Values that can be no such time are left out.
-ScrapeTimes read_scrape_times(const RangeReply& reply, const ReadOptions& options);
-
-/// Drops the points of range queries that only repeat an earlier one. Prometheus answers with the
-/// latest scrape of up to five minutes ago, and an exporter with the latest that it collected.
+/// Drops the scrapes that only repeat an earlier one. An exporter answers each scrape with the
+/// latest that it collected.
 class RepeatFilter {
  public:
-  /// `rows` are by time and board. A board's rows go if nothing in them changed, unless they come
-  /// from a new scrape and have no energy counter to show that they are stale.
-  Samples fresh_rows(const Samples& rows, const ScrapeTimes& times, ReadReport& report);
+  /// `rows` are by time and board. A board's rows go if nothing in them changed and they have an
+  /// energy counter, which shows that they are stale. An idle GPU may truly not change otherwise.
+  Samples fresh_rows(Samples rows, ReadReport& report);
 
  private:
-  struct Last {
-    std::string content;
-    double scraped = missing;
-  };
-
   BoardRegistry registry_;
-  std::map<std::string, Last> boards_;
+  std::vector<std::string> last_;  ///< What each board last said.
 };
 
 }  // namespace wattbridge

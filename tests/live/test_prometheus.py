@@ -1,10 +1,12 @@
-"""Range queries, against the real Prometheus and against a stand-in that misbehaves. All on loopback."""
+"""Reading from the real Prometheus and from a stand-in that misbehaves. All on loopback."""
 
 import contextlib
 import csv
 import http.server
 import io
+import itertools
 import json
+import re
 import shutil
 import socket
 import ssl
@@ -37,6 +39,21 @@ def stored_series():
         yield "DCGM_FI_PROF_DRAM_ACTIVE", labels, lambda i: 0.25
 
 
+LATER = START + 10 * 86400
+
+
+def short_pods():
+    """Days apart from the rest. Scrapes every 5 s at 200 W, pods of 10 and 20 s, and an outage."""
+    for second in [*range(0, 605, 5), *range(7800, 8000, 5)]:
+        pod = "c" if second > 600 else "a" if 0 < second % 30 <= 10 else "b"
+        labels = f'gpu="0",Hostname="n.3",pod="{pod}"'
+        time = LATER + second
+        yield f"DCGM_FI_DEV_POWER_USAGE{{{labels}}} 200 {time}\n"
+        yield f"DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION{{{labels}}} {200_000 * second} {time}\n"
+        if second > 600 and second % 20 == 0:
+            yield f"gpu:activity{{{labels}}} 0.5 {time + 2}\n"
+
+
 @pytest.fixture(scope="module")
 def prometheus(tmp_path_factory):
     if not (shutil.which("prometheus") and shutil.which("promtool")):
@@ -48,7 +65,7 @@ def prometheus(tmp_path_factory):
         for i in range(SCRAPES)
         if value(i) is not None
     ]
-    (folder / "points").write_text("".join(lines) + "# EOF\n")
+    (folder / "points").write_text("".join([*lines, *short_pods(), "# EOF\n"]))
     (folder / "prometheus.yml").write_text("global: {}\n")
     backfill = ["promtool", "tsdb", "create-blocks-from", "openmetrics", "points", "data"]
     subprocess.run(backfill, cwd=folder, check=True, capture_output=True)
@@ -77,15 +94,48 @@ def of_device(rows, host, device):
     return [row for row in rows if (row["host"], row["device"]) == (host, device)]
 
 
-@pytest.mark.parametrize("step", ["30s", "500ms"])  # The second is 11,941 points.
+@pytest.mark.parametrize("step", [[], ["--step", "30s"], ["--step", "500ms"]])
 def test_gives_each_scrape_once(binary, prometheus, step):
-    rows, notes = convert(binary, prometheus, "--step", step)
+    rows, notes = convert(binary, prometheus, *step)
     busy = of_device(rows, "n1", "0")
     assert [row["power_w"] for row in busy] == [str(100 + i) for i in range(SCRAPES // 2)]
     assert [row["sm_active"] for row in busy] == [""] * 10 + ["0.5"] * 90
     assert busy[1]["timestamp"] == "2026-03-01T10:01:00Z"
     assert len(of_device(rows, "n1", "1")) == SCRAPES
     assert "only repeated an earlier scrape" in notes
+
+
+@pytest.mark.parametrize(("step", "seconds"), [("100s", 100), ("45m", 2700)])
+def test_a_step_takes_the_latest_scrape(binary, prometheus, step, seconds):
+    rows = of_device(convert(binary, prometheus, "--step", step)[0], "n1", "0")
+    times = range(0, 30 * (SCRAPES - 1), seconds)
+    assert [row["power_w"] for row in rows] == [str(100 + t // 60) for t in times]
+    stamps = [time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(START + t)) for t in times]
+    assert [row["timestamp"] for row in rows] == stamps
+
+
+def joules(binary, url, since, until, by="pod"):
+    flags = ["--since", str(LATER + since), "--until", str(LATER + until), "--by", by]
+    output = subprocess.check_output([binary, "energy", url, *flags, "--idle", "spread", "--json"])
+    return {group.get(by): group["energy_j"] for group in json.loads(output)["groups"]}
+
+
+def test_every_scrape_counts_and_no_pod_lingers(binary, prometheus):
+    assert joules(binary, prometheus, 0, 600) == pytest.approx({"a": 40_000, "b": 80_000})
+
+
+def test_adjacent_periods_sum_to_the_whole(binary, prometheus):
+    for since, until in [(-86400, 102), (102, 4000), (4000, 7903), (7903, 86400)]:
+        inside = min(until, 7995) - max(since, 0)
+        assert joules(binary, prometheus, since, until, "host") == {
+            "n.3": pytest.approx(200 * inside)
+        }
+
+
+def test_a_recording_rule_joins_the_scrapes(binary, prometheus):
+    flags = ["--column", "gr_active=gpu:activity", "--match", 'pod="c"']
+    rows, _ = convert(binary, prometheus, *flags, until=LATER + 7990)
+    assert [(row["power_w"], row["gr_active"]) for row in rows] == [("200", "0.5")] * 39
 
 
 def test_prefers_exported_labels_and_rebuilds_mig(binary, prometheus):
@@ -115,13 +165,19 @@ def test_narrows_by_labels_and_explains_failures(binary, prometheus):
     assert (no_range.returncode, "Pass --since" in no_range.stderr) == (2, True)
 
 
-def matrix(query):
-    times = range(int(query["start"]), int(query["end"]) + 1, int(query["step"]))
+def span(query):
+    return int(re.search(r"\[(\d+)s\]$", query["query"])[1])
+
+
+def matrix(query, **more):
+    end = float(query["time"])
+    times = [t for t in range(START, START + 30 * SCRAPES, 30) if end - span(query) <= t <= end]
     series = {
         "metric": {"__name__": "DCGM_FI_DEV_POWER_USAGE", "gpu": "0"},
         "values": [[t, str(50 + (t - START) // 60)] for t in times],
     }
-    return json.dumps({"status": "success", "data": {"resultType": "matrix", "result": [series]}})
+    data = {"resultType": "matrix", "result": [series]}
+    return json.dumps({"status": "success", "data": data, **more})
 
 
 @contextlib.contextmanager
@@ -150,24 +206,69 @@ def stand_in(answer, tls=None):
             server.shutdown()
 
 
-def test_retries_and_asks_for_less(binary):
-    failures = [(503, "starting"), (502, "<html>")]
+POWERS = [str(50 + i // 2) for i in range(SCRAPES)]
+
+
+@pytest.mark.parametrize("refusal", [(422, '{"error":"would load too many samples"}'), (504, "")])
+def test_retries_and_asks_for_less(binary, refusal):
+    failures = [(503, "starting"), (200, '{"status":"success","data":{"resu'), (502, "<html>")]
 
     def answer(query, _):
-        if int(query["end"]) - int(query["start"]) > 1000:
-            return 422, '{"status":"error","error":"would load too many samples into memory"}'
+        if span(query) > 1000:
+            return refusal
         return failures.pop() if failures else (200, matrix(query))
 
     with stand_in(answer) as url:
         rows, _ = convert(binary, url)
-    assert [row["power_w"] for row in rows] == [str(50 + i) for i in range(SCRAPES // 2)]
+    assert [row["power_w"] for row in rows] == POWERS
+
+
+def test_a_long_read_outlasts_an_outage(binary):
+    calls = itertools.count()
+    with stand_in(
+        lambda query, _: (503, "") if 1 <= next(calls) <= 4 else (200, matrix(query))
+    ) as url:
+        rows, _ = convert(binary, url)
+    assert [row["power_w"] for row in rows] == POWERS
+
+
+@pytest.mark.parametrize("mark", [{"warnings": ["store b is down"]}, {"isPartial": True}])
+def test_a_partial_answer_fails(binary, mark):
+    with stand_in(lambda query, _: (200, matrix(query, **mark))) as url:
+        rows, notes = convert(binary, url)
+    assert (rows, "only a partial answer" in notes) == ([], True)
+
+
+def test_empty_years_take_few_queries_for_only_what_is_wanted(binary):
+    queries = []
+
+    def answer(query, _):
+        queries.append(query["query"].lower())
+        return 200, matrix(query)
+
+    with stand_in(answer) as url:
+        rows, _ = convert(binary, url, "--column", "sm_clock_mhz=", until=START + 10**8)
+    assert [row["power_w"] for row in rows] == POWERS
+    assert len(queries) < 50
+    assert "dev_mem_clock" in queries[0]
+    assert "dev_sm_clock" not in queries[0]
+
+
+def test_names_mimirs_tenant(binary):
+    def answer(query, headers):
+        return (200, matrix(query)) if headers["X-Scope-OrgID"] == "lab" else (401, "no org id")
+
+    with stand_in(answer) as url:
+        assert "--org-id" in convert(binary, url)[1]
+        assert "one word" in convert(binary, url, "--org-id", "lab\nX: y")[1]
+        assert len(convert(binary, url, "--org-id", "lab")[0]) == SCRAPES
 
 
 @pytest.mark.parametrize(
     ("body", "message"),
     [
         (lambda: "<html>Sign in</html>", "the reply is not JSON"),
-        (lambda: '{"a":' * 100_000, "64"),
+        (lambda: '{"a":' * 100_000, "cut short or malformed"),
         (lambda: " " * (33 << 20), "larger than the limit of 32 MiB"),
     ],
 )
@@ -194,5 +295,5 @@ def test_tls_and_a_bearer_token(binary, tmp_path):
         assert "--ca-file" in convert(binary, url, "--token-file", token)[1]
         assert "--token-file" in convert(binary, url, "--ca-file", certificate)[1]
         rows, notes = convert(binary, url, "--ca-file", certificate, "--token-file", token)
-    assert len(rows) == SCRAPES // 2
+    assert len(rows) == SCRAPES
     assert "made-up" not in notes

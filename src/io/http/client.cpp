@@ -55,7 +55,7 @@ HttpError failure(CURLcode code, std::string_view detail, const std::string& url
   switch (code) {
     case CURLE_OPERATION_TIMEDOUT:
       return {
-          Kind::transient,
+          Kind::timed_out,
           fmt::format("{}: no reply in {}", where, format_duration(transfer.options->timeout_s)),
           "Check that the server is up and can be reached"};
     case CURLE_PEER_FAILED_VERIFICATION:
@@ -95,8 +95,19 @@ HttpReply http_get(const std::string& url, const HttpOptions& options) {
   curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
   curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &transfer);
   curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
-  // A proxy's loopback is not ours.
-  if (is_loopback_url(url)) curl_easy_setopt(curl, CURLOPT_PROXY, "");
+  if (is_loopback_url(url)) {
+    // A proxy's loopback is not ours, and packing a reply would take longer than sending it.
+    curl_easy_setopt(curl, CURLOPT_PROXY, "");
+    curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "identity");
+  }
+  if (std::ranges::any_of(options.org_id, [](char c) { return c <= ' '; })) {
+    throw UsageError(
+        fmt::format("--org-id is {}, but it must be one word", in_quotes(options.org_id)));
+  }
+  // Curl sends no header whose value is empty.
+  const std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(
+      curl_slist_append(nullptr, ("X-Scope-OrgID:" + options.org_id).c_str()), curl_slist_free_all);
+  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
   if (!options.ca_file.empty()) curl_easy_setopt(curl, CURLOPT_CAINFO, options.ca_file.c_str());
   if (!options.bearer_token.empty()) {
     curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);

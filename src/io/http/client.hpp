@@ -15,6 +15,7 @@ struct HttpOptions {
   double timeout_s = 30;  ///< For the whole exchange.
   std::size_t max_bytes = default_reply_limit;
   std::string bearer_token{};
+  std::string org_id{};   ///< The tenant of a Mimir or Cortex server.
   std::string ca_file{};  ///< Certificates to trust instead of the system's.
   /// Asked about once a second, and more often while bytes flow; true ends the request.
   std::function<bool()> cancelled{};
@@ -28,7 +29,7 @@ struct HttpReply {
 /// No whole reply came.
 class HttpError : public Error {
  public:
-  enum class Kind { transient, too_large, permanent };
+  enum class Kind { transient, timed_out, too_large, permanent };
 
   HttpError(Kind kind, std::string_view cause, std::string_view hint)
       : Error(cause, hint), kind_(kind) {}

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <future>
 #include <utility>
 
 #include <fmt/core.h>
@@ -13,22 +14,17 @@
 #include "core/text.hpp"
 #include "core/timestamp.hpp"
 #include "formats/wanted_columns.hpp"
-#include "read/http/range_client.hpp"
+#include "read/http/neighbours.hpp"
 #include "read/repeat_filter.hpp"
 
 namespace wattbridge {
 namespace {
 
-/// Prometheus refuses more than 11,000 steps.
-constexpr std::int64_t max_chunk_points = 10'000;
-constexpr std::int64_t first_chunk_points = 120;
-/// Chunks grow or shrink towards replies of this size, which bounds the memory.
-constexpr std::size_t target_reply_bytes = std::size_t{2} << 20U;
+constexpr std::int64_t first_chunk_ms = 3'601'000;  // An hour, with both its ends.
 
-std::string selector(std::string_view name_matcher, std::string_view match) {
-  match = trim(match);
-  if (match.starts_with('{') && match.ends_with('}')) match = match.substr(1, match.size() - 2);
-  return fmt::format("{{__name__{}{}{}}}", name_matcher, match.empty() ? "" : ",", match);
+std::int64_t now_ms() {
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  return std::chrono::duration_cast<std::chrono::milliseconds>(now).count();
 }
 
 bool is_metric_name(std::string_view name) {
@@ -42,7 +38,7 @@ std::string metrics_pattern(const ReadOptions& options) {
   for (const auto& [target, metric] : options.columns) {
     if (!metric.empty() && !Field(target, metric).is_text()) names.push_back(metric);
   }
-  std::string pattern = known_metrics_pattern();
+  std::string pattern = known_metrics_pattern(options);
   for (const std::string& name : names) {
     if (!is_metric_name(name)) throw UsageError(in_quotes(name) + " is no name of a metric");
     (pattern += '|') += name;
@@ -50,121 +46,124 @@ std::string metrics_pattern(const ReadOptions& options) {
   return pattern;
 }
 
-QueryRange whole_range(const ReadOptions& read, double step_s) {
+std::string matchers_of(const ReadOptions& options, std::string_view match) {
+  match = trim(match);
+  if (match.starts_with('{') && match.ends_with('}')) match = match.substr(1, match.size() - 2);
+  return fmt::format("__name__=~\"{}\"{}{}", metrics_pattern(options), match.empty() ? "" : ",",
+                     match);
+}
+
+RangePager::Plan plan_of(const ReadOptions& read, std::optional<double> step_s) {
   if (!read.since) {
     throw UsageError("a Prometheus server needs a range of time",
                      "Pass --since, such as --since 6h, and --until if it does not end now");
   }
-  if (!(step_s >= 0.001 && step_s <= 1e9)) throw UsageError("--step must be at least 1ms");
-  const std::chrono::duration<double> now = std::chrono::system_clock::now().time_since_epoch();
+  if (step_s && !(*step_s >= 0.001 && *step_s <= 1e9))
+    throw UsageError("--step must be at least 1ms");
   const auto start_ms =
       static_cast<std::int64_t>(std::ceil(std::max(*read.since, 0.0) * 1000 - 1e-3));
-  const auto end_ms = static_cast<std::int64_t>(read.until.value_or(now.count()) * 1000 + 1e-3);
+  const auto end_ms = read.until ? static_cast<std::int64_t>(*read.until * 1000 + 1e-3) : now_ms();
   if (end_ms < start_ms) throw UsageError("--since is after the end of the range");
-  const std::int64_t step_ms = std::llround(step_s * 1000);
-  return {start_ms, step_ms, (end_ms - start_ms) / step_ms + 1};
+  if (!step_s) return {{start_ms - 1, end_ms}, first_chunk_ms};
+  const std::int64_t step_ms = std::llround(*step_s * 1000);
+  return {{start_ms - step_ms, end_ms - (end_ms - start_ms) % step_ms},
+          first_chunk_ms + step_ms,
+          step_ms};
 }
 
-class PrometheusSource : public LogParser {
+class PrometheusSource : public RangeParser {
  public:
   PrometheusSource(const std::string& url, const PrometheusOptions& options, ReadContext& context)
       : context_(&context),
         client_(url, options),
-        match_(options.match),
-        expression_(selector(fmt::format("=~\"{}\"", metrics_pattern(context.options)), match_)),
-        left_(whole_range(context.options, options.step_s)) {
-    const double start = static_cast<double>(left_.start_ms) / 1000;
-    first_ = fetch_rows();
-    if (first_.empty()) {
+        matchers_(matchers_of(context.options, options.match)),
+        plan_(plan_of(context.options, options.step_s)),
+        pager_(client_, plan_),
+        first_(fetch()) {
+    if (first_.series.empty()) {
       throw Error(
           fmt::format("{}: no GPU metric has a value from {} on, up to the end of the range",
-                      client_.name(), format_timestamp(start)),
+                      client_.name(), format_timestamp(*context.options.since)),
           "Check the range and --match, and that the server scrapes a GPU exporter");
     }
     // Later chunks may hold more than the first.
-    columns_ = left_.points == 0 ? first_.column_names() : series_columns(context.options);
+    ReadContext unreported = {context.options};
+    columns_ = pager_.is_done() ? rows_of(first_, unreported).column_names()
+                                : series_columns(context.options);
     columns_.emplace_back(column::timestamp);
     columns_ = in_table_order(std::move(columns_));
-    context.report.add_input("Prometheus range queries, a point every " +
-                             format_duration(options.step_s));
+    context.report.add_input(options.step_s
+                                 ? "Prometheus, a point every " + format_duration(*options.step_s)
+                                 : "Prometheus, every scrape");
   }
+  ~PrometheusSource() override { client_.cancel(); }
+  PrometheusSource(const PrometheusSource&) = delete;
+  PrometheusSource& operator=(const PrometheusSource&) = delete;
 
   std::vector<std::string> columns() const override { return columns_; }
   LogTraits traits() const override { return {.steady = true, .batch_is_scrape = true}; }
 
+  void prepare_for_energy() override {
+    neighbours_.emplace(client_, matchers_, context_->options, plan_);
+  }
+
   bool next(Samples& batch) override {
-    batch = first_.empty() ? fetch_rows() : std::exchange(first_, {});
-    wanted_.check_off(batch, left_.points == 0, client_.name());
+    for (batch = {}; batch.empty() && (!ready_.empty() || refill()); ready_.pop_front()) {
+      batch = rows_of(std::move(ready_.front()), *context_);
+      if (!neighbours_) batch = repeats_.fresh_rows(std::move(batch), context_->report);
+    }
+    const bool is_last = batch.empty() || (ready_.empty() && !ahead_.valid() && !neighbours_);
+    wanted_.check_off(batch, is_last, client_.name());
     return !batch.empty();
   }
 
  private:
-  /// Empty only at the end of the range.
-  Samples fetch_rows() {
-    while (left_.points > 0) {
-      const QueryRange chunk = {left_.start_ms, left_.step_ms,
-                                std::min(left_.points, chunk_points_)};
-      const auto reply = client_.query(expression_, chunk);
-      if (!reply) {
-        chunk_points_ = most_points_ = std::max<std::int64_t>(chunk.points / 4, 1);
-        continue;
+  RangeReply fetch() { return pager_.next("{" + matchers_ + "}"); }
+
+  /// Returns whether there was more to fetch.
+  bool refill() {
+    RangeReply chunk = ahead_.valid() ? ahead_.get() : std::exchange(first_, {});
+    if (chunk.series.empty()) {
+      if (neighbours_ && context_->options.until && !std::exchange(has_ended_, true)) {
+        ready_ = neighbours_->after(now_ms());
       }
-      const auto fitting =
-          static_cast<std::int64_t>(chunk.points * target_reply_bytes / (client_.bytes() + 1));
-      // The labels of a large fleet alone pass the target, so fewer points would not help.
-      chunk_points_ = std::min(std::max<std::int64_t>(fitting, 4), most_points_);
-      left_.start_ms += chunk.points * chunk.step_ms;
-      left_.points -= chunk.points;
-      if (Samples rows = rows_of(*reply, chunk); !rows.empty()) return rows;
+      return !ready_.empty();
     }
-    return {};
+    if (!pager_.is_done()) ahead_ = std::async(std::launch::async, [this] { return fetch(); });
+    if (neighbours_) ready_ = neighbours_->before(chunk);
+    only_exported_ = only_exported_ || is_exported(chunk);
+    ready_.push_back(std::move(chunk));
+    return true;
   }
 
-  Samples rows_of(const RangeReply& reply, QueryRange chunk) {
+  static bool is_exported(const RangeReply& reply) {
+    return std::ranges::any_of(reply.series, has_exported_labels, &RangeSeries::labels);
+  }
+
+  Samples rows_of(RangeReply reply, ReadContext& context) const {
     for (const std::string& warning : reply.warnings) {
-      context_->report.add_remark("the server warns: " + printable(warning.substr(0, 500)));
+      context.report.add_remark("the server warns: " + printable(warning.substr(0, 500)));
     }
-    only_exported_ = only_exported_ ||
-                     std::ranges::any_of(reply.series, has_exported_labels, &RangeSeries::labels);
-    const Samples rows = range_reply_rows(reply, only_exported_, client_.name(), *context_);
-    if (rows.empty()) return {};
-    return repeats_.fresh_rows(rows, scrape_times(reply, chunk), context_->report);
-  }
-
-  /// When each point was scraped, asked of the metric that has the most points.
-  ScrapeTimes scrape_times(const RangeReply& reply, QueryRange chunk) {
-    std::map<std::string_view, std::size_t> points;
-    for (const RangeSeries& series : reply.series) {
-      if (is_metric_name(series.name) && !needs_labels(series.name)) {
-        points[series.name] += series.points.size();
-      }
+    for (const auto& [key, board] : series_by_board(reply, context.options)) {
+      put_on_grid(board, {plan_.span.to_ms, plan_.step_ms});
     }
-    if (points.empty() || !knows_timestamp_) return {};
-    const auto name =
-        std::ranges::max_element(points, {}, [](auto& entry) { return entry.second; });
-    try {
-      const std::string metric = selector(fmt::format("=\"{}\"", name->first), match_);
-      const auto stamps = client_.query(fmt::format("timestamp({})", metric), chunk);
-      return stamps ? read_scrape_times(*stamps, context_->options) : ScrapeTimes();
-    } catch (const Error&) {
-      knows_timestamp_ = false;  // Not every server that speaks this API has the function.
-      return {};
-    }
+    return range_reply_rows(reply, only_exported_ || is_exported(reply), client_.name(), context);
   }
 
   ReadContext* context_;
   WantedColumns wanted_{context_->options.columns};
   RangeClient client_;
-  std::string match_;
-  std::string expression_;
-  QueryRange left_;
-  std::int64_t chunk_points_ = first_chunk_points;
-  std::int64_t most_points_ = max_chunk_points;
-  bool only_exported_ = false;
-  bool knows_timestamp_ = true;
-  RepeatFilter repeats_;
-  Samples first_;
+  std::string matchers_;
+  RangePager::Plan plan_;
+  RangePager pager_;
+  RangeReply first_;
   std::vector<std::string> columns_;
+  std::optional<Neighbours> neighbours_;
+  std::deque<RangeReply> ready_;
+  RepeatFilter repeats_;
+  bool only_exported_ = false;
+  bool has_ended_ = false;
+  std::future<RangeReply> ahead_;  ///< Last, so that it ends before what it uses.
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "io/http/client.hpp"
@@ -9,17 +10,17 @@
 namespace wattbridge {
 
 struct PrometheusOptions {
-  double step_s = 30;  ///< As often as dcgm-exporter collects by default.
+  std::optional<double> step_s{};  ///< With none, every scrape is read.
   /// Label matchers that narrow the query, such as `Hostname=~"gpu-.*"`.
   std::string match{};
   /// Prometheus itself gives up on a query after two minutes.
   HttpOptions http = {.timeout_s = 130, .max_bytes = std::size_t{32} << 20U};
-  /// The wait before the first of three retries, which doubles for each.
+  /// The wait before the first retry, which doubles for each.
   double retry_wait_s = 0.5;
 };
 
 /// Opens each input that is an HTTP address: the GPU metrics that the server holds from `since` to
-/// `until`, fetched by range queries as the rows are read.
+/// `until`, fetched as the rows are read.
 InputReader::Opener prometheus_opener(PrometheusOptions options);
 
 }  // namespace wattbridge

@@ -1,32 +1,61 @@
 #include "read/http/range_client.hpp"
 
+#include <algorithm>
 #include <chrono>
+#include <cmath>
+#include <map>
 #include <thread>
 
 #include <fmt/core.h>
 
 #include "core/redact.hpp"
 #include "core/text.hpp"
+#include "formats/series_table.hpp"
 
 namespace wattbridge {
 namespace {
 
-constexpr int retries = 3;
-constexpr std::string_view api_path = "/api/v1/query_range";
+using Kind = HttpError::Kind;
 
-std::string seconds_text(std::int64_t milliseconds) {
-  if (milliseconds % 1000 == 0) return std::to_string(milliseconds / 1000);
-  return fmt::format("{}.{:03}", milliseconds / 1000, milliseconds % 1000);
-}
+// An address that has never answered may be wrong. One that has is worth a restart's wait.
+constexpr int first_retries = 4;
+constexpr int later_retries = 8;
+constexpr double longest_wait_s = 15;
 
-/// Too many samples, too many points, or a query that timed out.
+/// A reply came, but not all of the answer.
+class Incomplete : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Too many samples, bytes or days for Prometheus or Mimir, or a query that timed out.
 bool asks_too_much(const HttpReply& reply) {
   const auto says = [&](std::string_view words) {
     return reply.body.find(words) != std::string::npos;
   };
-  return (reply.status == 422 && says("too many samples")) || reply.status == 413 ||
-         (reply.status == 400 && says("maximum resolution")) ||
-         (reply.status == 503 && says("query timed out"));
+  if (reply.status == 400 || reply.status == 422) return says("too many") || says("exceed");
+  return reply.status == 413 || reply.status == 504 || (reply.status == 503 && says("timed out"));
+}
+
+/// The rows that the reply will make, if its metrics were scraped together.
+std::size_t rows_in(const RangeReply& reply) {
+  std::map<std::string_view, std::size_t> points;
+  std::size_t most = 0;
+  for (const RangeSeries& series : reply.series) {
+    most = std::max(most, points[series.name] += series.points.size());
+  }
+  return most;
+}
+
+/// Releases of Prometheus differ in whether a range includes its start.
+void keep_span(RangeReply& reply, TimeSpan span) {
+  for (RangeSeries& series : reply.series) {
+    std::erase_if(series.points, [&](const auto& point) {
+      const std::int64_t time_ms = std::llround(point.first * 1000);
+      return time_ms <= span.from_ms || time_ms > span.to_ms;
+    });
+  }
+  std::erase_if(reply.series, [](const RangeSeries& series) { return series.points.empty(); });
 }
 
 }  // namespace
@@ -35,55 +64,82 @@ RangeClient::RangeClient(const std::string& url, PrometheusOptions options)
     : name_(printable(without_secrets(url))), options_(std::move(options)) {
   std::string path = url_path(url);
   while (path.ends_with('/')) path.pop_back();
-  endpoint_ = with_path(url, path.ends_with(api_path) ? path : path.append(api_path));
+  endpoint_ = with_path(url, path.substr(0, path.rfind("/api/v1/query")) + "/api/v1/query");
+  options_.http.cancelled = [this, given = options_.http.cancelled] {
+    return cancelled_ || (given && given());
+  };
 }
 
-HttpReply RangeClient::get_with_retries(const std::string& url) const {
-  std::chrono::duration<double> wait(options_.retry_wait_s);
-  for (int attempt = 0;; ++attempt, wait *= 2) {
-    try {
-      HttpReply reply = http_get(url, options_.http);
-      const bool may_pass = reply.status == 429 || reply.status == 499 || reply.status >= 500;
-      if (!may_pass || attempt == retries) return reply;
-    } catch (const HttpError& error) {
-      if (error.kind() != HttpError::Kind::transient || attempt == retries) throw;
-    }
-    std::this_thread::sleep_for(wait);
-  }
-}
-
-Error RangeClient::refusal(const HttpReply& reply) const {
+HttpError RangeClient::refusal(const HttpReply& reply) const {
   std::string_view hint = "Check the server, then try again";
   if (reply.status == 400 || reply.status == 422)
     hint = "Check --match, or narrow the query with it";
-  if (reply.status == 401 || reply.status == 403) hint = "Give a valid token with --token-file";
+  if (reply.status == 401 || reply.status == 403)
+    hint = "Give a valid token with --token-file, and Mimir's tenant with --org-id";
   if (reply.status == 404 || reply.status / 100 == 3) {
     hint = "Give the address of a Prometheus server, such as http://HOST:9090";
   }
-  return Error(fmt::format("{}: the server answered with status {}: {}", name_, reply.status,
-                           range_reply_error(reply.body)),
-               hint);
+  const bool may_pass = reply.status == 429 || reply.status == 499 || reply.status >= 500;
+  return {may_pass ? Kind::transient : Kind::permanent,
+          fmt::format("{}: the server answered with status {}: {}", name_, reply.status,
+                      range_reply_error(reply.body)),
+          hint};
 }
 
-std::optional<RangeReply> RangeClient::query(const std::string& expression, QueryRange range) {
-  const std::int64_t end_ms = range.start_ms + (range.points - 1) * range.step_ms;
-  std::string url = endpoint_;
-  for (const std::string& parameter :
-       {"query=" + expression, "start=" + seconds_text(range.start_ms),
-        "end=" + seconds_text(end_ms), "step=" + seconds_text(range.step_ms)}) {
-    url = with_parameter(url, parameter);
+void RangeClient::wait(double seconds) const {
+  const auto end = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
+  while (std::chrono::steady_clock::now() < end && !options_.http.cancelled()) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }
-  HttpReply reply;
-  try {
-    reply = get_with_retries(url);
-  } catch (const HttpError& error) {
-    if (error.kind() == HttpError::Kind::too_large && range.points > 1) return std::nullopt;
-    throw;
+}
+
+std::optional<RangeReply> RangeClient::ask(const std::string& url, bool can_shrink) {
+  const HttpReply reply = http_get(url, options_.http);
+  if (can_shrink && asks_too_much(reply)) {
+    if (reply.status >= 500) wait(options_.retry_wait_s);
+    return {};
   }
-  if (asks_too_much(reply) && range.points > 1) return std::nullopt;
   if (reply.status != 200) throw refusal(reply);
-  bytes_ = reply.body.size();
-  return parse_range_reply(reply.body, name_);
+  RangeReply answer;
+  try {
+    answer = parse_range_reply(reply.body, name_);
+  } catch (const Error& error) {
+    const std::string_view body = trim(reply.body);
+    if (!body.empty() && !body.starts_with('{')) throw;
+    throw Incomplete(error.cause(), error.hint());
+  }
+  if (!answer.why_partial.empty()) {
+    throw Incomplete(
+        fmt::format("{}: the server gave only a partial answer: {}", name_, answer.why_partial),
+        "Try again once all its stores can be reached");
+  }
+  has_answered_ = true;
+  if (can_shrink && rows_in(answer) > max_scrape_rows / 2) return {};
+  return answer;
+}
+
+std::optional<RangeReply> RangeClient::query(const std::string& selector, TimeSpan span,
+                                             bool can_shrink) {
+  const std::string url = with_parameter(
+      with_parameter(endpoint_,
+                     fmt::format("query={}[{}s]", selector, (span.length_ms() + 999) / 1000)),
+      fmt::format("time={}.{:03}", span.to_ms / 1000, span.to_ms % 1000));
+  for (int attempt = 0;; ++attempt) {
+    try {
+      auto reply = ask(url, can_shrink);
+      if (reply) keep_span(*reply, span);
+      return reply;
+    } catch (const Incomplete&) {
+      if (attempt >= first_retries) throw;
+    } catch (const HttpError& error) {
+      if (error.kind() == Kind::too_large && can_shrink) return {};
+      if (error.kind() == Kind::timed_out && can_shrink && has_answered_) return {};
+      const bool may_pass = error.kind() == Kind::transient || error.kind() == Kind::timed_out;
+      if (!may_pass || attempt >= (has_answered_ ? later_retries : first_retries)) throw;
+    }
+    wait(std::min(std::ldexp(options_.retry_wait_s, attempt), longest_wait_s));
+    if (cancelled_) throw Error(name_ + ": the query was cancelled");
+  }
 }
 
 }  // namespace wattbridge

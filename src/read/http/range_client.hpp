@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -9,34 +10,38 @@
 
 namespace wattbridge {
 
-/// Evaluation times, both ends included. Prometheus counts in milliseconds.
-struct QueryRange {
-  std::int64_t start_ms = 0;
-  std::int64_t step_ms = 1;
-  std::int64_t points = 1;
+/// The time after `from_ms`, up to and with `to_ms`. Prometheus counts in milliseconds.
+struct TimeSpan {
+  std::int64_t from_ms = 0;
+  std::int64_t to_ms = 0;
+
+  std::int64_t length_ms() const { return to_ms - from_ms; }
 };
 
-/// Sends range queries to one server, and tries again after failures that may pass.
+/// Asks one server for stored samples, and tries again after failures that may pass. Several
+/// threads may use it at once.
 class RangeClient {
  public:
   RangeClient(const std::string& url, PrometheusOptions options);
 
-  /// Nothing if the range has several points and is too much for the server or the size limit.
-  std::optional<RangeReply> query(const std::string& expression, QueryRange range);
+  /// With `can_shrink`, nothing if the span seems too much for the server or for a limit of ours.
+  std::optional<RangeReply> query(const std::string& selector, TimeSpan span, bool can_shrink);
+  /// Makes every query throw soon.
+  void cancel() { cancelled_ = true; }
 
-  /// The size of the last reply.
-  std::size_t bytes() const { return bytes_; }
   /// The server's address, safe to print.
   const std::string& name() const { return name_; }
 
  private:
-  HttpReply get_with_retries(const std::string& url) const;
-  Error refusal(const HttpReply& reply) const;
+  std::optional<RangeReply> ask(const std::string& url, bool can_shrink);
+  HttpError refusal(const HttpReply& reply) const;
+  void wait(double seconds) const;
 
   std::string endpoint_;
   std::string name_;
   PrometheusOptions options_;
-  std::size_t bytes_ = 0;
+  std::atomic<bool> has_answered_ = false;
+  std::atomic<bool> cancelled_ = false;
 };
 
 }  // namespace wattbridge
