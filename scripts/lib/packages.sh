@@ -13,5 +13,5 @@ apt_package=(dpkg-dev file python3 python3-dev python3-venv)
 conda_build=(cmake cxx-compiler ninja pkg-config cli11 eigen fmt howardhinnant_date icu
   libarchive libboost-headers libcurl liblbfgs 'libxgboost=*=cpu*' nlohmann_json openssl simdjson
   tzdata zlib)
-conda_test=(curl git gmock gtest 'openjdk=17' prometheus python rapidcheck)
+conda_test=(curl git gmock gtest kubernetes-helm 'openjdk=17' prometheus python rapidcheck)
 conda_lint=('clang-format=19' 'clang-tools=19' shellcheck)
