@@ -313,7 +313,7 @@ Meter::State Meter::state() const {
 
 bool Meter::restore(const State& state) {
   last_ = state.last;
-  anchor_j_ = state.counter_j;
+  anchor_j_ = last_.energy_j = state.counter_j;
   period_s_ = state.period_s;
   lowest_w_ = highest_w_ = last_.power_w;
   const double held_s = state.held.seconds + state.held.gap_s;
@@ -321,6 +321,7 @@ bool Meter::restore(const State& state) {
   steps_.push_back({{last_.time_s - held_s, last_.time_s, state.held}});
   steps_.back().is_outage = state.held.gap_s > 0;
   steps_.back().repeats = held_s > longest_stall_s;  // Nothing else is held for so long.
+  steps_.back().same_owners = true;
   resolve();
   return true;
 }
