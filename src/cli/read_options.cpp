@@ -169,7 +169,11 @@ ReadOptions ReadArguments::options(const std::vector<std::string>& extra_columns
     auto [name, heading] = split_assignment("--column", text, "power_w=Watts");
     // Only one side can be meant where only one names a column.
     if (!is_column(name) && is_column(heading)) std::swap(name, heading);
-    read.columns[name] = heading;
+    if (read.columns.try_emplace(name, heading).first->second == heading) continue;
+    throw UsageError(fmt::format("--column: {} is given twice", printable(name)),
+                     fmt::format("For a column for each GPU, such as GPU0 and GPU1, pass --column "
+                                 "{}=value",
+                                 printable(name)));
   }
   for (const std::string& text : units_) {
     const auto [name, unit] = split_assignment("--unit", text, "sm_active=percent");

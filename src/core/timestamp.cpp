@@ -61,6 +61,17 @@ bool is_zone_abbreviation(std::string_view word) {
          word_index("MSK WIB WITA ChST", word);
 }
 
+/// Clocks change in the small hours, at a weekend in spring or autumn.
+bool may_change_clocks(double local) {
+  using namespace std::chrono;
+  constexpr double hour = 3600;
+  const double shifted = local + hour;  // Some zones change at midnight.
+  const sys_days day(days(static_cast<int>(shifted / seconds_per_day)));
+  const auto month = static_cast<unsigned>(year_month_day(day).month());
+  return std::fmod(shifted, seconds_per_day) < 5 * hour && weekday(day).iso_encoding() >= 5 &&
+         (month == 3 || month == 4 || (month >= 9 && month <= 11));
+}
+
 /// The pieces of a date and time, collected in whatever order they come.
 class TimeScanner {
  public:
@@ -106,9 +117,11 @@ class TimeScanner {
 
   bool take_clock(int hour) {
     const std::string_view minute = take_while(rest_, is_digit);
-    const std::string_view second = take(rest_, ':') ? take_while(rest_, is_digit) : "00";
-    return minute.size() == 2 && second.size() == 2 &&
-           set_clock(hour, to_int(minute), to_int(second));
+    if (!take(rest_, ':')) return minute.size() == 2 && set_clock(hour, to_int(minute), 0);
+    // HWiNFO writes 9:5:3.250.
+    const std::string_view second = take_while(rest_, is_digit);
+    const auto fits = [](std::string_view digits) { return !digits.empty() && digits.size() <= 2; };
+    return fits(minute) && fits(second) && set_clock(hour, to_int(minute), to_int(second));
   }
 
   bool set_clock(int hour, int minute, int second) {
@@ -222,6 +235,24 @@ void TimeResolver::refuse_repeated(std::string_view subject) const {
       "Write the times with their offset, or pass --utc-offset in place of --time-zone");
 }
 
+void TimeResolver::watch_for_summer_time(double local, std::string_view text) {
+  if (!previous_) return;
+  const double step = local - *previous_;
+  if (usual_step_) {
+    const double usual = std::abs(*usual_step_);
+    const double slack = std::clamp(usual / 2, 60.0, 900.0);
+    if (std::abs(std::abs(step - *usual_step_) - 3600) <= slack && usual <= 3600 &&
+        std::abs(step) > 60 && may_change_clocks(*previous_)) {
+      throw UsageError(
+          fmt::format("the clock goes {} by an hour at {}, as it does for summer time",
+                      step < *usual_step_ ? "back" : "forward", in_quotes(text)),
+          "Pass --time-zone with the zone of that clock, such as Europe/Berlin, or UTC");
+    }
+  }
+  // The devices of one sample may be stamped one by one.
+  if (std::abs(step) >= 0.5 || !usual_step_) usual_step_ = step;
+}
+
 double TimeResolver::resolve(const ParsedTime& time, std::string_view text) {
   const std::vector<double> moments = moments_of(time, text);
   if (moments.size() > 1) refuse_repeated(in_quotes(text));
@@ -231,6 +262,7 @@ double TimeResolver::resolve(const ParsedTime& time, std::string_view text) {
 double TimeResolver::resolve_next(const ParsedTime& time, std::string_view text) {
   constexpr double disorder_s = 60;  // The devices of one sample are not always read in order.
   const std::vector<double> moments = moments_of(time, text);
+  if (!zone_ && time.kind == Kind::local) watch_for_summer_time(time.seconds, text);
   const double first = moments.front();
   const double last = moments.back();
   const auto follows = [&](double moment) {

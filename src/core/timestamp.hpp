@@ -44,11 +44,13 @@ class TimeResolver {
 
  private:
   std::vector<double> moments_of(const ParsedTime& time, std::string_view text);
+  void watch_for_summer_time(double local, std::string_view text);
   [[noreturn]] void refuse_repeated(std::string_view subject) const;
 
   std::optional<TimeZone> zone_;
   ZoneUse use_;
   std::optional<double> previous_;
+  std::optional<double> usual_step_;
   bool in_first_pass_ = false;  ///< Through a repeated hour, as judged from the rows before.
 };
 

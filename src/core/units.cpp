@@ -28,7 +28,7 @@ constexpr auto spellings = std::to_array<Spelling>({
     {Unit::seconds, "d day days", {0, 86400}},
     {Unit::seconds, "w week weeks", {0, 604800}},
     {Unit::watts, "w watt watts", {}},
-    {Unit::watts, "mw milliwatt milliwatts", {-3}},
+    {Unit::watts, "mw mwatt mwatts milliwatt milliwatts", {-3}},
     {Unit::watts, "uw microwatt microwatts", {-6}},
     {Unit::watts, "kw kilowatt kilowatts", {3}},
     {Unit::joules, "j joule joules ws", {}},
@@ -56,7 +56,7 @@ constexpr auto spellings = std::to_array<Spelling>({
     {Unit::megahertz, "mhz", {}},
     {Unit::megahertz, "ghz", {3}},
     {Unit::megahertz, "khz", {-3}},
-    {Unit::megahertz, "hz", {-6}},
+    {Unit::megahertz, "hz hertz", {-6}},
     // Every vendor's tool that says MB of memory means MiB.
     {Unit::mebibytes, "mib mb", {}},
     {Unit::mebibytes, "gib gb", {0, kibi}},

@@ -20,6 +20,7 @@ enum class Dialect {
   exporter,  ///< The metrics of other exporters than DCGM's, with AMD's first.
   label,     ///< The labels of exporters' series, in lower case.
   xpu_smi,
+  rocm_smi,
 };
 
 /// What a table's cells must show before a name is believed.

@@ -180,7 +180,10 @@ void validate(const EnergyOptions& options) {
 
 ReadOptions reading_for(const EnergyOptions& options, ReadOptions reading) {
   for (const Model& model : options.models) append(reading.extra_columns, model.extra_columns());
-  append(reading.extra_labels, energy::Grouping(levels_of(options)).extra_labels());
+  const energy::Grouping grouping(levels_of(options));
+  append(reading.extra_labels, grouping.extra_labels());
+  reading.needs_counters = grouping.splits_boards() || !options.models.empty();
+  if (options.gpu) reading.gpu = options.gpu->name;
   return reading;
 }
 

@@ -9,7 +9,6 @@
 #include "core/spelling.hpp"
 #include "core/text.hpp"
 #include "core/timestamp.hpp"
-#include "wattbridge/gpu.hpp"
 
 namespace wattbridge {
 namespace {
@@ -23,14 +22,12 @@ struct Candidate {
   ColumnMatch match;
 };
 
-bool names_a_gpu(std::string_view text) {
-  const std::string brand = name_key(text.substr(0, text.find_first_of(" -_")));
-  return lookup_gpu(text) != nullptr ||
-         word_index("nvidia tesla geforce quadro amd instinct radeon intel", brand);
-}
-
 bool are_indices(const Values& values) {
   return !values.empty() && std::ranges::all_of(values, [](std::string_view value) {
+    const std::size_t start = std::min(value.find_first_of("0123456789"), value.size());
+    if (word_index("gpu card cuda nvidia device", name_key(value.substr(0, start)))) {
+      value.remove_prefix(start);
+    }
     value = without_zero_fraction(value);
     return value.size() <= 2 && is_digits(value);
   });
@@ -102,6 +99,9 @@ bool settle(ColumnMatch& match, const Values& values) {
   if (match.spec->name == column::gpu && match.rank == 0 && are_indices(values)) {
     match = {.spec = find_column(column::device), .rank = -1};
   }
+  if (match.spec->name == column::gpu && !values.empty() && values[0].starts_with("GPU-")) {
+    match = {.spec = find_column(column::device_uuid), .rank = 1};
+  }
   switch (match.proof) {
     case Proof::gpu_name:
       return !values.empty() && names_a_gpu(values.front());
@@ -112,6 +112,12 @@ bool settle(ColumnMatch& match, const Values& values) {
     default:
       return true;
   }
+}
+
+bool is_requested_energy(const ReadOptions& options) {
+  return std::ranges::any_of(options.columns, [](const auto& entry) {
+    return gives_energy(entry.first) && !entry.second.empty();
+  });
 }
 
 class Binder {
@@ -144,14 +150,27 @@ class Binder {
     return std::ranges::find(fields_, name, &Field::column) != fields_.end();
   }
 
+  /// Whether the job can do without a column, which then is never a reason to refuse the table.
+  bool is_optional(std::string_view name) const {
+    const ColumnSpec* spec = find_column(name);
+    return !context_.options.needs_counters && has_energy_ && spec != nullptr &&
+           (spec->role == Role::counter || spec->role == Role::carried) && name != column::energy &&
+           !context_.options.columns.contains(name);
+  }
+
   void add(std::string_view name, const Candidate& candidate) {
     BoundField& field = fields_.emplace_back(name, head_.headings[candidate.cell]);
     field.cell = candidate.cell;
     field.scale = candidate.match.scale;
     field.has_unit = candidate.match.has_unit;
     field.apply_unit_option(context_.options);
+    field.is_optional = is_optional(name);
     used_[candidate.cell] = true;
     if (!field.has_unit && !candidate.match.unknown_unit.empty()) {
+      if (field.is_optional) {
+        used_[candidate.cell] = false;
+        return fields_.pop_back();
+      }
       throw Error(
           fmt::format("{}: column {} looks like {}, but {} is no unit of that", head_.place,
                       in_quotes(field.heading), name, in_quotes(candidate.match.unknown_unit)),
@@ -234,6 +253,13 @@ class Binder {
       return std::pair(candidate.match.rank, candidate.cell);
     });
     if (candidates.size() > 1 && candidates[0].match.rank == candidates[1].match.rank) {
+      // No flag could choose between counters of the very same heading, as HWiNFO writes them.
+      const std::string& heading = head_.headings[candidates[0].cell];
+      if (is_optional(name) || (has_energy_ && candidates[0].match.spec->role == Role::counter &&
+                                heading == head_.headings[candidates[1].cell])) {
+        return context_.report.add_remark(fmt::format(
+            "left out {}, since several columns like {} could be it", name, in_quotes(heading)));
+      }
       throw Error(fmt::format("{}: columns {} and {} both look like {}", head_.place,
                               in_quotes(head_.headings[candidates[0].cell]),
                               in_quotes(head_.headings[candidates[1].cell]), name),
@@ -287,6 +313,8 @@ class Binder {
   const TableHead& head_;
   ReadContext& context_;
   std::vector<bool> used_;
+  bool has_energy_ =
+      std::ranges::any_of(head_.headings, gives_energy) || is_requested_energy(context_.options);
   std::vector<BoundField> fields_;
 };
 

@@ -6,6 +6,7 @@
 
 #include "core/spelling.hpp"
 #include "core/text.hpp"
+#include "wattbridge/gpu.hpp"
 
 namespace wattbridge {
 namespace {
@@ -35,7 +36,7 @@ Index build_index(Dialect dialect) {
     ColumnMatch match = {
         .spec = find_column(field.column), .scale = field.scale(), .proof = field.proof};
     for (const std::string_view name : split(field.names, ' ')) {
-      rank += 2;
+      rank += 4;
       // Beside `exported_pod`, a plain `pod` is the exporter's own.
       match.rank = name.starts_with("exported_") && field.column != column::job ? -2 : rank;
       if (field.dialect == dialect && dialect != Dialect::table) {
@@ -56,6 +57,12 @@ const Index& index_of(Dialect dialect) {
   return index;
 }
 
+/// As the W of "powerWatts" does.
+bool starts_word(std::string_view text, std::size_t at) {
+  return at > 0 && is_letter(text[at]) && text[at] < 'a' && is_letter(text[at - 1]) &&
+         text[at - 1] >= 'a';
+}
+
 /// A heading as words, with what stood in brackets apart.
 struct Heading {
   std::vector<std::string_view> words;
@@ -72,10 +79,10 @@ struct Heading {
     for (std::size_t i = 0; i <= text.size(); ++i) {
       const bool separates =
           i == text.size() || std::string_view(" _.-/:,").find(text[i]) != std::string_view::npos;
-      const bool glued_percent = !separates && text[i] == '%';
-      if (!separates && !glued_percent) continue;
+      const bool is_glued = !separates && (text[i] == '%' || starts_word(text, i));
+      if (!separates && !is_glued) continue;
       if (i > start) words.push_back(text.substr(start, i - start));
-      start = glued_percent ? i : i + 1;
+      start = is_glued ? i : i + 1;
     }
   }
 
@@ -101,6 +108,8 @@ std::optional<ColumnMatch> match_words(const Heading& heading, std::size_t begin
   while (last > end && is_statistic(heading.words[last - 1])) --last;
   while (end < last && (is_statistic(heading.words[end]) || heading.words[end] == "in")) ++end;
   if (begin > 0 || end < heading.words.size()) ++match.rank;
+  // Beside "GPU Power", a plain "Power" is something else's.
+  if (begin > 0 && match.rank > 1 && name_key(heading.words[0]) == "gpu") match.rank -= 2;
   if (end == last) return match;
   const auto scale = unit_scale(match.spec->unit, heading.text(end, last));
   if (!scale) return std::nullopt;
@@ -125,11 +134,24 @@ std::optional<ColumnMatch> match_heading(const Heading& heading, const Index& in
 
 }  // namespace
 
+bool names_a_gpu(std::string_view text) {
+  const std::string brand = name_key(text.substr(0, text.find_first_of(" -_")));
+  return word_index("nvidia tesla geforce quadro amd instinct radeon intel", brand) ||
+         lookup_gpu(text) != nullptr;
+}
+
+bool gives_energy(std::string_view heading) {
+  const auto match = match_column(heading, Dialect::table);
+  return match && (match->spec->name == column::power || match->spec->name == column::energy);
+}
+
 std::optional<ColumnMatch> match_column(std::string_view heading, Dialect dialect) {
   constexpr std::size_t longest_name = 96;
   if (heading.size() > longest_name || std::ranges::none_of(heading, is_letter))
     return std::nullopt;
   if (name_key(heading).starts_with("dcgm")) dialect = Dialect::dcgm;
+  if (heading.starts_with("nvidia_") || heading.starts_with("amd_gpu_"))
+    dialect = Dialect::exporter;
   const Heading parts(heading);
   auto match = match_heading(parts, index_of(dialect));
   if (!match) return std::nullopt;

@@ -23,6 +23,12 @@ struct ColumnMatch {
 /// The column that a heading stands for, whatever its case, punctuation and unit.
 std::optional<ColumnMatch> match_column(std::string_view heading, Dialect dialect);
 
+/// Whether a heading stands for power or for the energy counter.
+bool gives_energy(std::string_view heading);
+
+/// Whether a cell or a label is the name of a part, known to the catalogue or not.
+bool names_a_gpu(std::string_view text);
+
 /// The unit that a heading gives, in brackets or as its last word, for a column chosen by the user.
 std::optional<Scale> heading_scale(std::string_view heading, Unit target);
 

@@ -1,6 +1,8 @@
 #include "formats/dcgm_dmon.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <map>
 #include <utility>
 
 #include <fmt/core.h>
@@ -60,7 +62,52 @@ class DcgmDmon : public LogParser {
     has_slices_ = std::ranges::any_of(head.rows, [](const auto& row) { return !row[2].empty(); });
     head.headings = {has_time ? "timestamp" : "", "device", has_slices_ ? "slice" : ""};
     for (const std::string& name : splitter_.names()) head.headings.push_back(name);
+    if (has_slices_) preview_slices(head);
     return head;
+  }
+
+  void preview_slices(TableHead& head) {
+    for (std::size_t cell = 0; cell < head.headings.size(); ++cell) {
+      const auto match = match_column(head.headings[cell], Dialect::dcgm);
+      if (head.headings[cell] == "DVNAM") name_cell_ = cell;
+      if (match && match->spec->name == column::power && head.headings[cell] != "POWINST") {
+        power_cell_ = cell;
+      }
+    }
+    if (name_cell_ == 0) return;
+    head.headings.emplace_back(column::slice_profile);
+    for (auto& row : head.rows) row.emplace_back();
+  }
+
+  /// dmon prints only the entities that it was asked for, but an instance repeats its GPU's power.
+  void check_board(const Cells& cells) {
+    const auto number = split_number(cells[power_cell_], '.');
+    const double watts = power_cell_ != 0 && number ? number->value() : missing;
+    const std::string slice(cells[2]);
+    if (!first_slice_) first_slice_ = slice;
+    if (slice.empty() || (slice == first_slice_ && cells[1].empty())) board_w_ = watts;
+    if (slice.empty()) return;
+    int& doubts = doubts_[slice];
+    doubts = std::abs(watts - board_w_) > 5 + 0.1 * board_w_ ? doubts + 1 : 0;
+    if (doubts < 2) return;
+    throw lines_.error(
+        fmt::format("nothing says which GPU instance {} is on, and its power is not that of the "
+                    "rows above it",
+                    printable(slice)),
+        "Watch each GPU with its instances, as in dcgmi dmon -i 0,i:0,1,i:7, or use dcgm-exporter");
+  }
+
+  /// On an instance's row, the field of the GPU's name holds the profile.
+  void add_with_slices(Cells cells) {
+    check_board(cells);
+    if (name_cell_ != 0) {
+      const std::string_view name = cells[name_cell_];
+      const bool is_profile = !cells[2].empty() && name.find("g.") != name.npos;
+      cells.push_back(is_profile ? name.substr(name.rfind(' ') + 1) : std::string_view());
+      if (!is_profile) gpu_ = name;
+      cells[name_cell_] = gpu_;
+    }
+    decoder_.add(cells);
   }
 
   void read_line(std::string_view line) {
@@ -79,6 +126,7 @@ class DcgmDmon : public LogParser {
     }
     row_width_ = line.size();
     last_cell_width_ = splitter_.cells().back().size();
+    if (has_slices_) return add_with_slices(splitter_.cells());
     decoder_.add(splitter_.cells());
   }
 
@@ -104,7 +152,13 @@ class DcgmDmon : public LogParser {
   ReadReport* report_;
   DmonRowSplitter splitter_;
   bool has_slices_ = false;
+  std::size_t name_cell_ = 0;  ///< 0, the cell of the time, for none.
+  std::size_t power_cell_ = 0;
   RowDecoder decoder_;
+  std::string gpu_;
+  std::optional<std::string> first_slice_;
+  double board_w_ = missing;
+  std::map<std::string, int> doubts_;  ///< Samples in a row in which a slice's power was another.
   std::string header_;
   std::size_t row_width_ = 0;
   std::size_t last_cell_width_ = 0;

@@ -7,6 +7,7 @@
 #include "core/spelling.hpp"
 #include "core/text.hpp"
 #include "formats/csv.hpp"
+#include "formats/record_log.hpp"
 #include "formats/row_decoder.hpp"
 #include "formats/table_header.hpp"
 
@@ -15,6 +16,7 @@ namespace {
 
 constexpr ReadReport::Change empty_rows = {"skipped", "empty row", ""};
 constexpr ReadReport::Change totals = {"skipped", "row", "of totals"};
+constexpr ReadReport::Change ragged_rows = {"skipped", "row", "of the wrong length"};
 constexpr ReadReport::Change comments = {"skipped", "comment", ""};
 
 std::string_view format_name(Dialect dialect, bool has_own_names) {
@@ -28,6 +30,8 @@ std::string_view format_name(Dialect dialect, bool has_own_names) {
       return "amd-smi CSV";
     case Dialect::xpu_smi:
       return "xpu-smi CSV";
+    case Dialect::rocm_smi:
+      return "rocm-smi CSV";
     default:
       return has_own_names ? sample_table_format : "CSV";
   }
@@ -37,10 +41,10 @@ bool is_empty(std::string_view cell) { return cell.empty(); }
 
 class DelimitedLog : public LogParser {
  public:
-  DelimitedLog(LineReader lines, std::size_t ahead, ReadContext& context)
+  DelimitedLog(LineReader lines, HeaderGuess header, ReadContext& context)
       : lines_(std::move(lines)),
         report_(&context.report),
-        header_(take_header(lines_, ahead, context)),
+        header_(std::move(header)),
         splitter_(header_.delimiter),
         decoder_(preview(), lines_, context) {
     if (!decoder_.has_measurements()) {
@@ -74,7 +78,8 @@ class DelimitedLog : public LogParser {
       if (line->starts_with('#') || !splitter_.split(*line) || !fit_cells() || is_header())
         continue;
       const Cells& cells = splitter_.cells();
-      if (!std::ranges::all_of(cells, is_empty)) head.rows.emplace_back(cells.begin(), cells.end());
+      if (!std::ranges::all_of(cells, is_empty) && !is_footer())
+        head.rows.emplace_back(cells.begin(), cells.end());
     }
     return head;
   }
@@ -94,6 +99,13 @@ class DelimitedLog : public LogParser {
     const std::size_t probe = header_.measurement.value_or(0);
     if (cells[probe].empty() || is_digit(cells[probe][0])) return false;
     return std::ranges::equal(cells, header_.headings, {}, name_key, name_key);
+  }
+
+  /// HWiNFO ends with a row that has no time, and the names of the sensors' devices.
+  bool is_footer() {
+    const Cells& cells = splitter_.cells();
+    const auto names_device = [](std::string_view cell) { return cell.find("[#") != cell.npos; };
+    return cells[0].empty() && std::ranges::any_of(cells, names_device);
   }
 
   /// A quoted cell may go on over several lines.
@@ -121,6 +133,8 @@ class DelimitedLog : public LogParser {
       if (cells.size() > 1) report_->count(empty_rows);
     } else if (!fit_cells()) {
       reject_ragged(cells.size());
+    } else if (is_footer()) {
+      report_->count(comments);
     } else if (!is_header()) {
       refuse_other_header();
       decoder_.add(cells);
@@ -188,6 +202,30 @@ class DelimitedLog : public LogParser {
   std::string totals_;
 };
 
+bool read_long_row(const HeaderGuess& header, LineReader& lines, Record& record,
+                   ReadContext& context) {
+  CellSplitter splitter(header.delimiter);
+  for (std::string_view line; lines.next(line);) {
+    const bool is_whole = splitter.split(line);
+    const Cells& cells = splitter.cells();
+    if (line.starts_with('#') || line.starts_with("```") || std::ranges::all_of(cells, is_empty) ||
+        std::ranges::equal(cells, header.headings)) {
+      continue;
+    }
+    if (is_whole && cells.size() == header.headings.size()) {
+      for (std::size_t k = 0; k < cells.size(); ++k)
+        record.emplace_back(header.headings[k], cells[k]);
+      return true;
+    }
+    if (context.options.on_invalid != OnInvalid::as_missing) {
+      throw lines.error("the row does not have one cell for each heading",
+                        "Correct it, or pass --on-invalid missing to skip such rows");
+    }
+    context.report.count(ragged_rows);
+  }
+  return false;
+}
+
 }  // namespace
 
 bool starts_delimited_log(std::string_view line, const ReadOptions& options) {
@@ -197,7 +235,14 @@ bool starts_delimited_log(std::string_view line, const ReadOptions& options) {
 
 std::unique_ptr<LogParser> open_delimited_log(LineReader lines, std::size_t ahead,
                                               ReadContext& context) {
-  return std::make_unique<DelimitedLog>(std::move(lines), ahead, context);
+  HeaderGuess header = take_header(lines, ahead, context);
+  if (!header.is_long) {
+    return std::make_unique<DelimitedLog>(std::move(lines), std::move(header), context);
+  }
+  const auto read = [header, &context](LineReader& input, Record& record) {
+    return read_long_row(header, input, record, context);
+  };
+  return open_record_log(std::move(lines), read, "a long table", context);
 }
 
 }  // namespace wattbridge

@@ -15,7 +15,8 @@ std::string_view spanning(std::string_view first, std::string_view last) {
 
 bool is_entity(std::string_view kind, std::string_view id) {
   return is_digit(id[0]) &&
-         (kind == "GPU" || word_index("GPU-I GPU-CI vGPU Switch Link CPU Core ConnectX", kind));
+         (kind == "GPU" ||
+          word_index("GPU-I GPU-CI vGPU Switch Link CPU Core ConnectX CX SW LINK", kind));
 }
 
 std::string_view time_text(std::string_view prefix) {

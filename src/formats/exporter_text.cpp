@@ -18,6 +18,10 @@ namespace wattbridge {
 namespace {
 
 constexpr ReadReport::Change broken_lines = {"skipped", "line", "with no metric"};
+// What a scrape's names and labels take in memory. A live page must fit a small container.
+constexpr std::size_t max_page_bytes = std::size_t{16} << 20U;
+constexpr std::size_t max_scrape_bytes = std::size_t{256} << 20U;
+constexpr std::size_t max_page_text = std::size_t{64} << 20U;
 constexpr auto npos = std::string_view::npos;
 
 /// NAME{LABELS} VALUE TIME, where labels and time may be absent.
@@ -46,26 +50,6 @@ std::optional<MetricLine> split_metric_line(std::string_view line) {
   parts.time = trim(line.substr(parts.value.size()));
   if (parts.value.empty() || parts.time.find_first_not_of("0123456789.") != npos) return {};
   return parts;
-}
-
-std::optional<Labels> parse_labels(std::string_view text) {
-  Labels labels;
-  while (!(text = trim(text)).empty()) {
-    const std::size_t open = text.find("=\"");
-    if (open == npos) return std::nullopt;
-    std::string& value = labels.emplace_back(trim(text.substr(0, open)), "").second;
-    std::size_t at = open + 2;
-    for (; at < text.size() && text[at] != '"'; ++at) {
-      const bool escaped = text[at] == '\\' && at + 1 < text.size();
-      if (escaped) ++at;
-      value += escaped && text[at] == 'n' ? '\n' : text[at];
-    }
-    if (at == text.size()) return std::nullopt;
-    text = trim(text.substr(at + 1));
-    if (!text.empty() && text[0] != ',') return std::nullopt;
-    text.remove_prefix(text.empty() ? 0 : 1);
-  }
-  return labels;
 }
 
 /// The time in a line that a logging loop wrote between two scrapes, as `date` does.
@@ -106,7 +90,7 @@ class ExporterText : public LogParser {
     if (first_.has(column::timestamp) || (!single_ && !is_missing(scrape_time_)))
       columns_.emplace_back(column::timestamp);
     columns_ = in_table_order(std::move(columns_));
-    context.report.add_input(is_amd_ ? "AMD exporter text" : "dcgm-exporter text");
+    context.report.add_input(format_);
   }
 
   std::vector<std::string> columns() const override { return columns_; }
@@ -146,7 +130,16 @@ class ExporterText : public LogParser {
     finished_ = table_.take(context_->report);
     families_.clear();
     series_.clear();
+    held_bytes_ = 0;
     scrape_time_ = missing;
+  }
+
+  void hold(std::string_view text) {
+    constexpr std::size_t overhead = 500;
+    const std::size_t limit = is_page_ ? max_page_bytes : max_scrape_bytes;
+    if ((held_bytes_ += text.size() + overhead) <= limit) return;
+    throw lines_.error(fmt::format("one scrape has more than {} MiB of series", limit >> 20U),
+                       "Check that this is a GPU exporter's, or split it by host");
   }
 
   Family& family_of(std::string_view name) {
@@ -155,6 +148,7 @@ class ExporterText : public LogParser {
     if (families_.size() == max_metrics || name.size() > 1000) {
       throw lines_.error("too many metrics, or too long a name, for a GPU exporter");
     }
+    hold(name);
     Family& family = families_[std::string(name)];
     family.metric = find_metric(name, {}, context_->options);
     if (!family.metric && !needs_labels(name)) context_->report.add_ignored(name);
@@ -162,6 +156,9 @@ class ExporterText : public LogParser {
   }
 
   void read_line(std::string_view line) {
+    if (is_page_ && (page_text_ += line.size() + 1) > max_page_text) {
+      throw lines_.error(fmt::format("the page unpacks to more than {} MiB", max_page_text >> 20U));
+    }
     if (line.empty() || line.starts_with("# HELP ")) return;
     if (line.starts_with("# TYPE ")) return announce(line.substr(7, line.find(' ', 7) - 7));
 
@@ -189,6 +186,7 @@ class ExporterText : public LogParser {
 
   const Series* series_of(std::string_view text) {
     if (const auto found = series_.find(text); found != series_.end()) return &found->second;
+    hold(text);
     const auto labels = parse_labels(text);
     if (!labels) return nullptr;
     if (series_.size() == max_scrape_rows) throw lines_.error("too many series for one scrape");
@@ -216,7 +214,8 @@ class ExporterText : public LogParser {
       }
       family.has_series[series->number] = true;
     }
-    is_amd_ = family.metric->is_amd;
+    format_ = parts.name.starts_with("nvidia_") ? "exporter text" : "dcgm-exporter text";
+    if (family.metric->is_amd) format_ = "AMD exporter text";
     const double time =
         parts.time.empty() ? scrape_time_ : times_.read(time_field_, parts.time, values_);
     table_.add_point(series->identity, time, *family.metric, parts.value, values_);
@@ -228,7 +227,9 @@ class ExporterText : public LogParser {
   TimeReader times_;
   Field time_field_{column::timestamp, column::timestamp};
   bool is_page_;
-  bool is_amd_ = false;
+  std::string_view format_;
+  std::size_t held_bytes_ = 0;
+  std::size_t page_text_ = 0;
   WantedColumns wanted_{context_->options.columns};
   SeriesTable table_;
   ByText<Family> families_;

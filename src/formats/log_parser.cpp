@@ -8,6 +8,9 @@
 #include "formats/dcgm_dmon.hpp"
 #include "formats/delimited_log.hpp"
 #include "formats/exporter_text.hpp"
+#include "formats/json_logs.hpp"
+#include "formats/monitor_logs.hpp"
+#include "formats/table_header.hpp"
 
 namespace wattbridge {
 namespace {
@@ -26,7 +29,7 @@ Error unknown_format(LineReader& lines) {
     }
     if (text.starts_with('{') || text.starts_with("[{") || text == "[") {
       return Error(lines.name() + ": this is JSON, not a log or a table of samples",
-                   "Check the order of the arguments, or have the tool write CSV");
+                   "Check the order of the arguments, or write one object a line, as jq -c does");
     }
     return Error(fmt::format("{}:{}: no known counter or power column in {}", lines.name(),
                              ahead + 1, in_quotes(text)),
@@ -43,9 +46,18 @@ Error unknown_format(LineReader& lines) {
 }  // namespace
 
 std::unique_ptr<LogParser> open_log(LineReader lines, ReadContext& context) {
+  if (starts_json_document(lines.start())) return open_json_document(std::move(lines), context);
   for (std::size_t ahead = 0; ahead < preview_lines; ++ahead) {
     const auto line = lines.peek(ahead);
     if (!line) break;
+    refuse_known_output(*line, lines.name());
+    if (is_json_line(*line)) {
+      skip_title(lines, ahead, context.report);
+      return open_json_lines(std::move(lines), context);
+    }
+    if (auto format = find_monitor_format(*line, context)) {
+      return open_record_log(std::move(lines), std::move(format->reader), format->name, context);
+    }
     if (is_dmon_header(*line)) return open_dcgm_dmon(std::move(lines), ahead, context);
     if (starts_exporter_text(*line)) return open_exporter_text(std::move(lines), ahead, context);
     if (starts_delimited_log(*line, context.options)) {

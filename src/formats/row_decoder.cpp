@@ -6,6 +6,7 @@
 
 #include "core/columns.hpp"
 #include "core/text.hpp"
+#include "formats/unit_checks.hpp"
 
 namespace wattbridge {
 namespace {
@@ -16,10 +17,18 @@ constexpr std::size_t max_batch_text_bytes = std::size_t{4} << 20U;
 }  // namespace
 
 RowDecoder::RowDecoder(const TableHead& head, const LineReader& lines, ReadContext& context)
+    : RowDecoder(
+          head, [&lines] { return fmt::format("{}:{}", lines.name(), lines.line_number()); },
+          context) {}
+
+RowDecoder::RowDecoder(TableHead head, ValueReader::Locator locator, ReadContext& context)
     : context_(&context),
       values_(context, head.dialect == Dialect::table ? OnInvalid::error : OnInvalid::as_missing,
-              [&lines] { return fmt::format("{}:{}", lines.name(), lines.line_number()); }) {
-  for (BoundField& field : bind_columns(head, context)) {
+              std::move(locator)),
+      devices_(DeviceColumns::take_from(head, context)) {
+  std::vector<BoundField> fields = bind_columns(head, context);
+  check_units(head, fields, context);
+  for (BoundField& field : fields) {
     columns_.push_back(field.column);
     has_own_names_ = has_own_names_ && field.heading == field.column;
     if (field.is_text()) {
@@ -35,7 +44,10 @@ RowDecoder::RowDecoder(const TableHead& head, const LineReader& lines, ReadConte
   }
   columns_ = in_table_order(std::move(columns_));
   learn_decimal_mark(head);
-  remark_on_small_percentages(head);
+  if (devices_ && numbers_.empty()) {
+    throw Error(head.place + ": there is a column for each GPU, but nothing says what they hold",
+                "If it is watts, pass --column power_w=value");
+  }
 }
 
 void RowDecoder::learn_decimal_mark(const TableHead& head) {
@@ -62,24 +74,6 @@ void RowDecoder::learn_decimal_mark(const TableHead& head) {
   }
 }
 
-/// A ratio in a column of percentages is in range, so nothing else would show the mistake.
-void RowDecoder::remark_on_small_percentages(const TableHead& head) const {
-  for (const auto& [field, out] : numbers_) {
-    if (field.spec == nullptr || field.spec->unit != Unit::percent || field.has_unit) continue;
-    double largest = 0;
-    for (const std::string_view cell : head.values(field.cell)) {
-      const auto number = split_number(cell, values_.decimal_mark());
-      if (number) largest = std::max(largest, number->unit.empty() ? number->value() : 100);
-    }
-    if (largest > 0.2 && largest < 1 && head.dialect == Dialect::table) {
-      context_->report.add_remark(
-          fmt::format("{0} is in percent but stays under 1 in the first rows; for a ratio, pass "
-                      "--unit {0}=ratio",
-                      field.column));
-    }
-  }
-}
-
 bool RowDecoder::has_measurements() const { return !numbers_.empty(); }
 
 bool RowDecoder::has_own_names() const { return has_own_names_; }
@@ -87,7 +81,7 @@ bool RowDecoder::has_own_names() const { return has_own_names_; }
 void RowDecoder::start(Samples& batch) {
   if (batch.column_names() != columns_) batch = Samples();
   batch.clear();
-  batch.resize(batch_rows);
+  batch.resize(batch_rows + (devices_ ? devices_->size() : 0));
   for (NumberSlot& slot : numbers_) slot.out = batch.add_numbers(slot.field.column).data();
   for (TimeSlot& slot : times_) slot.out = batch.add_numbers(slot.field.column).data();
   for (TextSlot& slot : texts_) {
@@ -106,6 +100,13 @@ std::string_view RowDecoder::cell_of(const BoundField& field,
 }
 
 void RowDecoder::add(std::span<const std::string_view> cells) {
+  if (!devices_) return add_row(cells);
+  for (std::size_t device = 0; device < devices_->size(); ++device) {
+    if (const auto row = devices_->row_of(device, cells); !row.empty()) add_row(row);
+  }
+}
+
+void RowDecoder::add_row(std::span<const std::string_view> cells) {
   for (TimeSlot& slot : times_) {
     slot.out[rows_] = slot.reader.read(slot.field, cell_of(slot.field, cells), values_);
   }
@@ -136,9 +137,12 @@ void RowDecoder::reject_line(std::string_view cause, std::string_view cure) {
   context_->report.add_example(broken_lines, std::string(error.cause()));
 }
 
+bool RowDecoder::is_full() const {
+  return rows_ >= batch_rows || text_bytes_ > max_batch_text_bytes;
+}
+
 bool RowDecoder::should_finish(LineReader& lines) const {
-  return rows_ == batch_rows || text_bytes_ > max_batch_text_bytes ||
-         (rows_ > 0 && lines.would_wait());
+  return is_full() || (rows_ > 0 && lines.would_wait());
 }
 
 bool RowDecoder::finish() {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "formats/binding.hpp"
+#include "formats/device_columns.hpp"
 #include "formats/time_reader.hpp"
 #include "io/line_reader.hpp"
 
@@ -16,6 +17,7 @@ class RowDecoder {
  public:
   /// `lines` only gives errors their place. It and `context` must outlive the decoder.
   RowDecoder(const TableHead& head, const LineReader& lines, ReadContext& context);
+  RowDecoder(TableHead head, ValueReader::Locator locator, ReadContext& context);
 
   /// In the order that tables are written.
   const std::vector<std::string>& columns() const { return columns_; }
@@ -30,6 +32,7 @@ class RowDecoder {
   void add(std::span<const std::string_view> cells);
   /// For a line that is no row of this table: throws, or in a vendor's log counts it.
   void reject_line(std::string_view cause, std::string_view cure);
+  bool is_full() const;
   /// Whether to hand the batch over, because it is full or the input has paused.
   bool should_finish(LineReader& lines) const;
   /// Returns false if no row was added.
@@ -58,10 +61,11 @@ class RowDecoder {
 
   std::string_view cell_of(const BoundField& field, std::span<const std::string_view> cells);
   void learn_decimal_mark(const TableHead& head);
-  void remark_on_small_percentages(const TableHead& head) const;
+  void add_row(std::span<const std::string_view> cells);
 
   ReadContext* context_;
   ValueReader values_;
+  std::optional<DeviceColumns> devices_;
   std::vector<NumberSlot> numbers_;
   std::vector<TimeSlot> times_;
   std::vector<TextSlot> texts_;

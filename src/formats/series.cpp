@@ -10,6 +10,9 @@
 namespace wattbridge {
 namespace {
 
+constexpr std::string_view old_names =
+    "DCGM_FI_DEV_SM_CLOCK DCGM_FI_DEV_FB_USED DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION";
+
 /// The value of the first of `names` that has one. Names match in either letter case.
 std::string first_label(const Labels& labels, std::string_view names) {
   std::string_view best;
@@ -34,7 +37,7 @@ const std::multimap<std::string, const VendorField*>& known_metrics() {
     for (const VendorField& field : vendor_fields()) {
       const ColumnSpec* spec = find_column(field.column);
       if (field.dialect != Dialect::dcgm && field.dialect != Dialect::exporter) continue;
-      if (spec == nullptr || spec->unit == Unit::text) continue;
+      if (spec == nullptr || (spec->unit == Unit::text && field.dialect == Dialect::dcgm)) continue;
       for (const std::string_view name : split(field.names, ' ')) {
         if (name.find('_') == name.npos) continue;  // A short name, as in dmon's header.
         found.emplace(lower_case(name), &field);
@@ -59,7 +62,51 @@ std::optional<ColumnMatch> match_metric(std::string_view name, const Labels& lab
   return std::nullopt;
 }
 
+bool has(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
+
+/// Prometheus drops an idle GPU's empty `pod`, which lets the exporter's own show through. A
+/// tenant's pod may have a name like it, but not in an exporter's container and a scrape job.
+bool is_exporters_pod(const Labels& labels) {
+  const std::string pod = first_label(labels, "pod");
+  if (!has(pod, "dcgm-exporter") && !has(pod, "metrics-exporter")) return false;
+  const std::string container = first_label(labels, "container");
+  return (container.empty() || has(container, "exporter")) &&
+         (has(pod, "dcgm-exporter") || !first_label(labels, "instance job").empty());
+}
+
+void correct_identity(SeriesIdentity& identity, const Labels& labels) {
+  // Without NODE_NAME, an exporter gives the name of its pod as the host.
+  const std::string node = first_label(labels, "node kubernetes_node nodename node_name");
+  if (!node.empty() && has(identity[column::host], "exporter")) identity[column::host] = node;
+  // Jobstats' exporter gives an instance its own UUID, beside its board's index and power.
+  if (std::string& uuid = identity[column::device_uuid]; uuid.starts_with("MIG-")) {
+    if (identity[column::slice].empty()) identity[column::slice] = uuid;
+    uuid.clear();
+  }
+  if (identity[column::job] == "0") identity[column::job].clear();
+}
+
 }  // namespace
+
+std::optional<Labels> parse_labels(std::string_view text) {
+  Labels labels;
+  while (!(text = trim(text)).empty()) {
+    const std::size_t open = text.find("=\"");
+    if (open == std::string_view::npos) return std::nullopt;
+    std::string& value = labels.emplace_back(trim(text.substr(0, open)), "").second;
+    std::size_t at = open + 2;
+    for (; at < text.size() && text[at] != '"'; ++at) {
+      const bool escaped = text[at] == '\\' && at + 1 < text.size();
+      if (escaped) ++at;
+      value += escaped && text[at] == 'n' ? '\n' : text[at];
+    }
+    if (at == text.size()) return std::nullopt;
+    text = trim(text.substr(at + 1));
+    if (!text.empty() && text[0] != ',') return std::nullopt;
+    text.remove_prefix(text.empty() ? 0 : 1);
+  }
+  return labels;
+}
 
 std::string& SeriesIdentity::operator[](std::string_view name) {
   return cells.at(identity_index(name));
@@ -80,19 +127,18 @@ bool has_exported_labels(const Labels& labels) {
 
 SeriesIdentity identify_series(const Labels& labels, bool only_exported,
                                const ReadOptions& options) {
-  // Prometheus drops an idle GPU's empty `pod`, which lets the exporter's own show through.
-  const std::string pod = first_label(labels, "pod");
-  const bool is_own_pod =
-      pod.find("dcgm-exporter") != std::string::npos || pod.find("metrics-exporter") != pod.npos;
-  const bool exported = only_exported || is_own_pod || has_exported_labels(labels);
+  const bool exported = only_exported || is_exporters_pod(labels) || has_exported_labels(labels);
 
   SeriesIdentity identity = {.serial = first_label(labels, "serial_number"),
                              .partition = first_label(labels, "gpu_partition_id")};
   for (const VendorField& field : vendor_fields()) {
     if (field.dialect != Dialect::label || (exported && field.names == field.column)) continue;
     std::string& cell = identity[field.column];
-    if (cell.empty()) cell = first_label(labels, field.names);
+    if (!cell.empty()) continue;
+    cell = first_label(labels, field.names);
+    if (field.proof == Proof::gpu_name && !cell.empty() && !names_a_gpu(cell)) cell.clear();
   }
+  correct_identity(identity, labels);
   for (const auto& [name, label] : options.columns) {
     if (identity_index(name) < identity_columns.size()) {
       identity[name] = first_label(labels, lower_case(label));
@@ -128,14 +174,20 @@ std::optional<Metric> find_metric(std::string_view name, const Labels& labels,
 
   const std::string lower = lower_case(name);
   Metric metric = {.field = Field(target, name),
-                   .is_amd = lower.starts_with("gpu_") || lower.starts_with("amd_")};
-  if (metric.field.is_text()) return std::nullopt;
+                   .is_amd = lower.starts_with("gpu_") || lower.starts_with("amd_"),
+                   .is_per_core = lower.ends_with("_busy_instantaneous"),
+                   .has_old_name = word_index(old_names, name).has_value()};
+  if (metric.field.is_text() && !(match && match->spec->name == target)) return std::nullopt;
   if (!match) match = match_column(name, Dialect::table);  // The user's own may name its unit.
   if (match && metric.field.spec != nullptr && metric.field.spec->unit == match->spec->unit) {
     metric.field.scale = match->scale;
     metric.rank = match->rank;
   }
   metric.field.apply_unit_option(options);
+  if (lower == "dcgm_fi_dev_gpu_util_ratio" && target == "gpu_util" && !metric.field.has_unit) {
+    metric.may_be_percent = true;
+    metric.field.scale = {};
+  }
   return metric;
 }
 

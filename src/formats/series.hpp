@@ -15,6 +15,9 @@ namespace wattbridge {
 
 using Labels = std::vector<std::pair<std::string, std::string>>;
 
+/// From what stands between the braces of a series. Nothing if it is malformed.
+std::optional<Labels> parse_labels(std::string_view text);
+
 /// The columns of a `SeriesIdentity`: first where, then what ran there.
 inline constexpr std::array identity_columns = {
     column::host,          column::device, column::device_uuid,    column::gpu, column::slice,
@@ -46,6 +49,9 @@ struct Metric {
   Field field;
   int rank = 0;  ///< Of two metrics for one column, the lower wins.
   bool is_amd = false;
+  bool is_per_core = false;     ///< It has a series for each compute core of a device.
+  bool may_be_percent = false;  ///< It is a ratio by its name, and its values are read as they are.
+  bool has_old_name = false;    ///< One that dcgm-exporter 4.9 replaced.
 };
 
 /// AMD's exporter has one metric for all clocks, which a label tells apart.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -44,6 +45,7 @@ std::size_t SeriesTable::add_identity(SeriesIdentity identity) {
 
 void SeriesTable::add_point(std::size_t identity, double time, const Metric& metric,
                             std::string_view cell, ValueReader& values) {
+  if (metric.field.column == column::gpu) return;  // It is there for its labels.
   const auto [entry, added] =
       row_numbers_.try_emplace({identity, microseconds(time)}, rows_.size());
   if (added) rows_.push_back({identity, time});
@@ -51,6 +53,8 @@ void SeriesTable::add_point(std::size_t identity, double time, const Metric& met
     throw values.error(fmt::format("one scrape has more than {}", count_of(max_scrape_rows, "row")),
                        "Split it by host, or by time");
   }
+  const std::size_t row = entry->second;
+  if (metric.field.is_text()) return add_text(row, metric.field, cell);
   Column& target = columns_[metric.field.column];
   target.values.resize(rows_.size(), missing);
   target.ranks.resize(rows_.size());
@@ -60,12 +64,64 @@ void SeriesTable::add_point(std::size_t identity, double time, const Metric& met
     return;
   }
   const double value = values.number(metric.field, cell);
-  const std::size_t row = entry->second;
-  if (is_missing(value) || (!is_missing(target.values[row]) && target.ranks[row] <= metric.rank)) {
-    return;
+  if (is_missing(value)) return;
+  has_old_names_ = has_old_names_ || metric.has_old_name;
+  if (metric.is_per_core) {
+    cores_[row].first += value;
+    ++cores_[row].second;
+  } else if (metric.may_be_percent) {
+    ratios_[row] = value;
+    if (value > 1.5 || value != std::floor(value)) is_percent_ = is_percent_ == true || value > 1.5;
+  } else if (is_missing(target.values[row]) || metric.rank < target.ranks[row]) {
+    target.values[row] = value;
+    target.ranks[row] = metric.rank;
+  } else if (metric.rank == target.ranks[row] && is_whole_device(metric.field.column) &&
+             identities_[identity][column::device].empty() &&
+             identities_[identity][column::device_uuid].empty()) {
+    throw values.error(
+        fmt::format("{} has a second series, and no known label says which GPU it is of",
+                    in_quotes(metric.field.heading)),
+        "Name the label that tells the boards apart, as in --column device=LABEL");
   }
-  target.values[row] = value;
-  target.ranks[row] = metric.rank;
+}
+
+void SeriesTable::add_text(std::size_t row, const Field& field, std::string_view cell) {
+  const auto number = split_number(cell, '.');
+  // Job 0 stands for none.
+  if (!number || (field.column == column::job && number->value() == 0)) return;
+  texts_[field.column][row] = fmt::format("{:.0f}", number->value());
+}
+
+void SeriesTable::settle_utilisation() {
+  const auto found = columns_.find("gpu_util");
+  if (found == columns_.end()) return;
+  std::vector<double>& values = found->second.values;
+  values.resize(rows_.size(), missing);
+  // Before 4.9 the name of the ratio could stand for the old field, which is in percent.
+  const double factor = is_percent_.value_or(has_old_names_) ? 1 : 100;
+  for (const auto& [row, value] : ratios_) {
+    if (is_missing(values[row])) values[row] = std::round(value * factor * 1e6) / 1e6;
+  }
+  // On a partitioned AMD board, only the cores tell each partition's own work.
+  for (const auto& [row, cores] : cores_) {
+    if (is_missing(values[row]) || !identities_[rows_[row].identity][column::slice].empty()) {
+      values[row] = cores.first / cores.second;
+    }
+  }
+}
+
+/// nvidia_gpu_exporter names the part in one series only.
+void SeriesTable::name_boards() {
+  std::map<std::string_view, std::string_view> names;
+  for (const SeriesIdentity& identity : identities_) {
+    if (identity[column::gpu].empty() || identity[column::device_uuid].empty()) continue;
+    names.emplace(identity[column::device_uuid], identity[column::gpu]);
+  }
+  for (SeriesIdentity& identity : identities_) {
+    const auto found = names.find(identity[column::device_uuid]);
+    if (found != names.end() && identity[column::gpu].empty())
+      identity[column::gpu] = found->second;
+  }
 }
 
 /// The partitions of an AMD board become equal slices of the first one's device.
@@ -131,7 +187,9 @@ void SeriesTable::share_between_pods(Samples& samples, const std::vector<std::si
 }
 
 Samples SeriesTable::take(ReadReport& report) {
+  name_boards();
   mark_partitions();
+  settle_utilisation();
   const std::vector<std::size_t> order = sorted_rows();
   Samples samples(order.size());
   if (std::ranges::any_of(rows_, [](const Row& row) { return !is_missing(row.time); })) {
@@ -153,13 +211,20 @@ Samples SeriesTable::take(ReadReport& report) {
       samples.add_text(name).set(i, text);
     }
   }
+  for (const auto& [name, cells] : texts_) {
+    TextColumn& text = samples.add_text(name);
+    for (std::size_t i = 0; i < order.size(); ++i) {
+      const auto cell = cells.find(order[i]);
+      if (cell != cells.end() && text[i].empty()) text.set(i, cell->second);
+    }
+  }
   for (auto& [name, source] : columns_) {
     source.values.resize(rows_.size(), missing);
     const auto values = samples.add_numbers(name);
     for (std::size_t i = 0; i < order.size(); ++i) values[i] = source.values[order[i]];
   }
   share_between_pods(samples, order, report);
-  *this = {};
+  is_percent_ = std::exchange(*this, {}).is_percent_;
   return samples;
 }
 

@@ -42,6 +42,9 @@ class SeriesTable {
     }
   };
 
+  void add_text(std::size_t row, const Field& field, std::string_view cell);
+  void settle_utilisation();
+  void name_boards();
   void mark_partitions();
   std::vector<std::size_t> sorted_rows() const;
   void share_between_pods(Samples& samples, const std::vector<std::size_t>& order,
@@ -52,6 +55,13 @@ class SeriesTable {
   std::vector<Row> rows_;
   std::unordered_map<std::pair<std::size_t, std::int64_t>, std::size_t, RowHash> row_numbers_;
   std::map<std::string, Column, std::less<>> columns_;
+  /// The text that metrics give as their value, by column and row.
+  std::map<std::string, std::map<std::size_t, std::string>> texts_;
+  /// By row: the sum and the number of its cores' utilisations, and what may be a ratio.
+  std::map<std::size_t, std::pair<double, double>> cores_;
+  std::map<std::size_t, double> ratios_;
+  bool has_old_names_ = false;
+  std::optional<bool> is_percent_;  ///< Of `ratios_`, once a value has shown it.
 };
 
 }  // namespace wattbridge

@@ -9,7 +9,8 @@
 #include "core/spelling.hpp"
 #include "core/text.hpp"
 #include "formats/csv.hpp"
-#include "formats/log_parser.hpp"
+#include "formats/device_columns.hpp"
+#include "formats/record_log.hpp"
 
 namespace wattbridge {
 namespace {
@@ -49,7 +50,26 @@ Dialect dialect_of(const std::vector<std::string>& headings) {
   if (has("gpu") && has("gfx gfx_clock gfx_clk hotspot_temperature")) {
     return Dialect::amd_smi_monitor;
   }
+  if (has_start("average graphics package") || has_start("current socket graphics")) {
+    return Dialect::rocm_smi;
+  }
   return Dialect::table;
+}
+
+/// A table may have its measurements in a column for each GPU, or in a row for each value.
+void score_other_shapes(HeaderGuess& guess) {
+  const bool has_others = guess.known > 0;
+  for (std::size_t cell = 0; cell < guess.headings.size(); ++cell) {
+    const auto split = split_device_heading(guess.headings[cell]);
+    if (!split || (split->is_bare && !has_others)) continue;
+    ++guess.known;
+    if (!guess.measurement) guess.measurement = cell;
+  }
+  if (const auto layout = guess.measurement ? std::nullopt : find_long_layout(guess.headings)) {
+    guess.known += 2;
+    guess.measurement = layout->value;
+    guess.is_long = true;
+  }
 }
 
 HeaderGuess score(std::vector<std::string> headings, char delimiter, const ReadOptions& options) {
@@ -63,6 +83,7 @@ HeaderGuess score(std::vector<std::string> headings, char delimiter, const ReadO
         match ? match->spec->role != Role::time && match->spec->role != Role::identity : requested;
     if (measures && !guess.measurement) guess.measurement = cell;
   }
+  score_other_shapes(guess);
   return guess;
 }
 
@@ -159,6 +180,10 @@ HeaderGuess take_header(LineReader& lines, std::size_t ahead, ReadContext& conte
       best = std::move(guess);
       ahead = next;
     }
+  }
+  // With few columns only this line shows whose they are, and AMD's energy is in J and not mJ.
+  if (best.dialect == Dialect::table && lines.peek(0)->starts_with("'CTRL' + 'C'")) {
+    best.dialect = Dialect::amd_smi_metric;
   }
   skip_title(lines, ahead, context.report);
   std::string_view line;

@@ -14,6 +14,7 @@ struct HeaderGuess {
   std::vector<std::string> headings{};
   std::size_t known = 0;                     ///< Headings that stand for a column.
   std::optional<std::size_t> measurement{};  ///< The first of those that is not time or identity.
+  bool is_long = false;  ///< It has a row for each value, and `measurement` is that value.
 };
 
 /// Reads `line` with the delimiter that gives the most known headings.

@@ -73,6 +73,12 @@ double TimeReader::timestamp(const Field& field, std::string_view cell, ValueRea
 
 double TimeReader::elapsed(const Field& field, std::string_view cell, ValueReader& values) {
   if (cell.find(':') == std::string_view::npos) return values.number(field, cell);
+  if (cell.find(':') == cell.rfind(':') && cell.find_first_of(".,") != std::string_view::npos) {
+    throw values.error(
+        fmt::format("the time {} has only minutes and seconds, as a spreadsheet shows it",
+                    in_quotes(cell)),
+        "Give the original log, or save the column with its date and hour");
+  }
   const ParsedTime time = parse_time(cell);
   if (time.kind != Kind::time_of_day) return values.invalid(field, cell, "which is no time of day");
   constexpr double day = 86400;

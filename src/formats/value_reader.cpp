@@ -91,13 +91,14 @@ Error ValueReader::error(std::string_view cause, std::string_view cure) const {
 
 double ValueReader::invalid(const Field& field, std::string_view cell, std::string_view problem,
                             std::string_view cure) {
-  if (is_strict() || !std::exchange(reported_invalid_, true)) {
+  const bool is_fatal = is_strict() && (!field.is_optional || context_->options.on_invalid);
+  if (is_fatal || !std::exchange(reported_invalid_, true)) {
     const bool is_bare = cell.size() < 30 && cell.find_first_not_of("0123456789.-+e") == cell.npos;
     const std::string cause = fmt::format(
         "{}{} is {}, {}", printable(field.column),
         field.heading == field.column ? "" : fmt::format(" (column {})", in_quotes(field.heading)),
         is_bare ? std::string(cell) : in_quotes(cell), problem);
-    if (is_strict()) {
+    if (is_fatal) {
       throw error(cause,
                   cure.empty() ? "Correct or empty the cell, or pass --on-invalid missing" : cure);
     }
@@ -119,6 +120,7 @@ double ValueReader::unusual_number(const Field& field, std::string_view cell) {
   if (!number) return invalid(field, cell, "which is not a number");
   if (number->ambiguous ||
       (has_both_marks_ && number->is_grouped && number->mark == unknown_mark)) {
+    if (field.is_optional) return invalid(field, cell, "whose decimal mark is in doubt");
     throw error(fmt::format("{} is {}, where the mark may be a decimal or a thousands separator",
                             printable(field.column), in_quotes(cell)),
                 "Pass --decimal point or --decimal comma");

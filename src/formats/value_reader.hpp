@@ -23,7 +23,8 @@ struct Field {
   double min;
   double usual_max;  ///< Values from here to `max` are kept, but counted.
   double max;
-  bool is_label = false;  ///< Whether it is text from outside the schema.
+  bool is_label = false;     ///< Whether it is text from outside the schema.
+  bool is_optional = false;  ///< Whether a bad cell is missing, unless the user says otherwise.
 
   bool is_text() const { return is_label || (spec != nullptr && spec->unit == Unit::text); }
   /// Takes the unit that the user gave for this column, if any.

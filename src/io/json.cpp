@@ -4,6 +4,7 @@
 #include <bit>
 #include <charconv>
 #include <cmath>
+#include <utility>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -18,6 +19,10 @@ using Value = nlohmann::ordered_json;
 
 // Ordered objects find a key by scanning, so parsing time grows with the square of this.
 constexpr std::size_t max_object_keys = 10'000;
+
+// A value takes up to 100 bytes of memory, however short its text.
+constexpr std::size_t max_values = 8'000'000;
+constexpr std::size_t max_array_bytes = std::size_t{32} << 20U;
 
 std::string dump(const Value& value) {
   return value.dump(-1, ' ', false, Value::error_handler_t::replace);
@@ -35,6 +40,16 @@ double shortest_decimal(float value) {
   std::from_chars(digits.data(), digits.data() + digits.size(), decimal);
   // Rounding twice can land on the neighbouring float.
   return static_cast<float>(decimal) == value ? decimal : value;
+}
+
+void check_size(std::string_view text, std::string_view origin) {
+  const auto starts_value = [](char c) { return c == ',' || c == '[' || c == '{'; };
+  if ((text.size() > max_array_bytes && trim(text).starts_with('[')) ||
+      std::cmp_greater(std::ranges::count_if(text, starts_value), max_values)) {
+    throw Error(fmt::format("{}: the JSON has more than {}, or is an array of more than {} MiB",
+                            origin, count_of(max_values, "value"), max_array_bytes >> 20U),
+                "Check that this is the file you meant");
+  }
 }
 
 /// Refuses deep or wide documents before the parser allocates for them.
@@ -144,6 +159,7 @@ Json Json::object() { return Json(std::make_unique<Value>(Value::value_t::object
 Json Json::array() { return Json(std::make_unique<Value>(Value::value_t::array)); }
 
 Json Json::parse(std::string_view text, std::string_view origin) {
+  check_size(text, origin);
   check_shape(text, origin);
   try {
     return Json(std::make_unique<Value>(Value::parse(text)));

@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::size_t read_size = std::size_t{64} << 10U;
 constexpr std::size_t max_peeked_bytes = std::size_t{4} << 20U;
+constexpr std::size_t max_empty_lines = 100'000;
 constexpr std::chrono::milliseconds brief_patience(250);
 
 /// Makes a line end of each CR that no LF follows, as old Mac programs and amd-smi write them.
@@ -59,6 +60,33 @@ std::optional<std::string_view> LineReader::peek_briefly(std::size_t ahead) {
   return peek(ahead);
 }
 
+std::string_view LineReader::start() {
+  constexpr std::size_t enough = 1024;
+  const auto held = [&] { return std::string_view(buffer_.data(), std::min(end_, enough)); };
+  const auto may_be_json = [&] { return trim(held()).find_first_not_of("[{") != 0; };
+  while (!exhausted_ && end_ < enough && may_be_json() &&
+         (end_ == 0 || source_->ready(brief_patience))) {
+    fill();
+  }
+  line_end_ = 0;
+  return held();
+}
+
+std::string LineReader::take_all(std::size_t limit) {
+  std::string text;
+  while (true) {
+    if (text.size() + end_ > limit) {
+      throw Error(
+          fmt::format("{}: the JSON is larger than the limit of {} MiB", name_, limit >> 20U),
+          "Save it in parts, or as JSON lines");
+    }
+    text.append(buffer_.data(), end_);
+    begin_ = end_ = line_end_ = 0;
+    if (exhausted_) return is_utf8(text) ? text : as_utf8(text);
+    fill();
+  }
+}
+
 Error LineReader::error(std::string_view cause, std::string_view hint) const {
   return Error(fmt::format("{}:{}: {}", name_, line_number_, cause), hint);
 }
@@ -90,6 +118,13 @@ bool LineReader::take_line(std::string_view& line) {
   ended_in_line_ = line_end_ == end_ && !line.ends_with('\r');
   begin_ = line_end_ = std::min(line_end_ + 1, end_);
   if (line.ends_with('\r')) line.remove_suffix(1);
+  // A small gzip can hold billions of them.
+  const auto is_blank = [](char c) { return c == ' ' || c == '\t'; };
+  empty_lines_ = std::all_of(line.rbegin(), line.rend(), is_blank) ? empty_lines_ + 1 : 0;
+  if (empty_lines_ > max_empty_lines) {
+    throw error(fmt::format("more than {} in a row", count_of(max_empty_lines, "empty line")),
+                "Check that this is the file you meant");
+  }
   if (!is_utf8_ && !is_utf8(line)) line = converted_ = as_utf8(line);
   return true;
 }

@@ -31,6 +31,13 @@ class LineReader {
   /// Like `peek`, but it gives up when a pipe falls silent for a moment.
   std::optional<std::string_view> peek_briefly(std::size_t ahead);
 
+  /// Before any line is read: the first bytes, up to 1 KiB if they are those of JSON.
+  std::string_view start();
+  /// Before any line is read: the whole text. Throws if it has more than `limit` bytes.
+  std::string take_all(std::size_t limit);
+  /// For a reader of a text that was taken whole, which numbers its own parts.
+  void set_line_number(std::size_t number) { line_number_ = number; }
+
   /// Whether `next` would have to wait for the writer of a pipe.
   bool would_wait() { return peeked_.empty() && !line_arrives(std::chrono::milliseconds(0)); }
   /// Whether the line last read was the input's last, and had no line end.
@@ -63,6 +70,7 @@ class LineReader {
   std::size_t peeked_bytes_ = 0;
   std::string current_;
   std::size_t line_number_ = 0;
+  std::size_t empty_lines_ = 0;  ///< In a row.
 };
 
 }  // namespace wattbridge

@@ -12,6 +12,7 @@
 #include "signal/infer_times.hpp"
 #include "signal/label_join.hpp"
 #include "signal/mig.hpp"
+#include "signal/part_rules.hpp"
 #include "signal/stage.hpp"
 #include "wattbridge/gpu_file.hpp"
 
@@ -61,12 +62,12 @@ class CleaningStage : public Stage {
 std::unique_ptr<SampleReader> cleaned(std::unique_ptr<LogParser> parser, const Input& input,
                                       ReadContext& context) {
   const LogTraits traits = parser->traits();
-  const std::vector<std::string> names = parser->columns();
+  std::unique_ptr<SampleReader> reader = with_part_rules(std::move(parser), context);
+  const std::vector<std::string> names = reader->columns();
   const auto has = [&](std::string_view name) { return has_column(names, name); };
   const bool has_time = has(column::timestamp) || has(column::elapsed);
   const bool has_interval = context.options.interval_s.has_value();
 
-  std::unique_ptr<SampleReader> reader = std::move(parser);
   if (has(column::slice)) {
     reader = with_rebuilt_boards(std::move(reader), traits.batch_is_scrape, context.report);
   }

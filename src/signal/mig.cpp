@@ -110,7 +110,8 @@ class Rebuilder {
       if (spec == nullptr || spec->unit == Unit::text) continue;
       const auto values = samples_.add_numbers(name);
       double value = 0;
-      if (is_missing(SliceSize{1, 1}.weight(name))) {
+      // Each slice repeats the traffic of its board's links.
+      if (is_missing(SliceSize{1, 1}.weight(name)) || spec->unit == Unit::bytes_per_second) {
         value = spec->unit == Unit::bit_mask ? values[slices[0]] : mean_of(values, slices);
       } else {
         for (const auto& [slice, part] : parts)
@@ -215,7 +216,7 @@ class BoardStage : public Stage {
 double SliceSize::weight(std::string_view counter) const {
   const ColumnSpec* spec = find_column(counter);
   if (spec == nullptr) return missing;
-  if (spec->unit == Unit::bytes_per_second || spec->unit == Unit::mebibytes) return 1;
+  if (spec->unit == Unit::mebibytes) return 1;
   if (!spec->is_activity()) return missing;
   return word_index("dram_active mem_util l2_active", counter) ? memory : compute;
 }
@@ -227,18 +228,20 @@ SliceSize slice_size(std::string_view gpu, std::string_view profile) {
   }
   const double slices = profile_number(profile, "g");
   const std::string key = name_key(gpu);
-  const bool in_quarters = key.ends_with("a30") || key.find("rtxpro6000") != std::string::npos;
-  const double all_slices = in_quarters ? 4 : 7;
+  const auto is = [&](std::string_view model) { return key.find(model) != std::string::npos; };
+  double all_slices = key.ends_with("a30") || is("rtxpro6000") ? 4 : 7;
+  if (is("rtxpro5000") || is("rtxpro4500")) all_slices = 2;
   if (!(slices <= all_slices)) return {};
+  if (all_slices != 7) return {slices / all_slices, slices / all_slices};
 
   // Memory goes in eighths, and 3g and 7g get one more than their name says.
-  const double parts = in_quarters ? 4 : 8;
-  double memory = slices + (!in_quarters && (slices == 3 || slices == 7) ? 1 : 0);
+  constexpr double parts = 8;
+  double memory = slices + (slices == 3 || slices == 7 ? 1 : 0);
   const CatalogueEntry* entry = lookup_gpu(gpu);
-  if (slices == 1 && entry != nullptr && entry->gpu.memory_gb &&
-      std::round(parts * profile_number(profile, "gb") / *entry->gpu.memory_gb) == 2) {
-    memory = 2;
-  }
+  double board_gb = entry != nullptr ? entry->gpu.memory_gb.value_or(missing) : missing;
+  if (is("b300")) board_gb = 268;
+  if (is("gh200144g")) board_gb = 144;
+  if (slices == 1 && std::round(parts * profile_number(profile, "gb") / board_gb) == 2) memory = 2;
   return {slices / all_slices, memory / parts};
 }
 

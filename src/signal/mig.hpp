@@ -14,7 +14,8 @@ struct SliceSize {
   double memory = missing;
 
   /// What a slice's value of `counter` is multiplied by to give its part of the board's: its share
-  /// of memory or of compute for a ratio, and 1 for bytes. Missing for clocks and temperatures.
+  /// of memory or of compute for activity, and 1 for memory in use. Missing for clocks and
+  /// temperatures.
   double weight(std::string_view counter) const;
 };
 

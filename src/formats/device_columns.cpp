@@ -1,0 +1,219 @@
+#include "formats/device_columns.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/spelling.hpp"
+#include "core/text.hpp"
+#include "formats/series.hpp"
+
+namespace wattbridge {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+constexpr std::string_view separators = " _.-:/#=,";
+/// What a GPU's column is called where its heading says nothing else.
+constexpr std::string_view bare_heading = "value";
+
+std::string_view stripped(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(separators), text.size()));
+  return text.substr(0, text.find_last_not_of(separators) + 1);
+}
+
+struct Token {
+  std::string_view before;
+  std::string_view index;
+  std::string_view after;
+};
+
+/// Finds "GPU0", "gpu.1" or "GPU [#2]", or the index that ends "gpu_power_3".
+std::optional<Token> find_token(std::string_view heading) {
+  const std::string lower = lower_case(heading);
+  for (std::size_t at = 0; at < lower.size(); ++at) {
+    if (!is_digit(lower[at]) || (at > 0 && is_digit(lower[at - 1]))) continue;
+    const std::size_t end = std::min(lower.find_first_not_of("0123456789", at), lower.size());
+    const std::size_t word_end = lower.substr(0, at).find_last_not_of(" _.-:/#=[") + 1;
+    std::size_t word = word_end;
+    while (word > 0 && is_letter(lower[word - 1])) --word;
+    if (end - at > 2) continue;
+    const std::string_view index = heading.substr(at, end - at);
+    if (word_index("gpu gpus card cuda nvidia device", lower.substr(word, word_end - word))) {
+      return Token{heading.substr(0, word), index,
+                   heading.substr(end + (heading.substr(end).starts_with(']') ? 1 : 0))};
+    }
+    if (end == lower.size() && lower.starts_with("gpu") && lower[at - 1] == '_') {
+      return Token{heading.substr(0, at), index, {}};
+    }
+  }
+  return std::nullopt;
+}
+
+bool is_watts(std::string_view unit) { return unit_scale(Unit::watts, unit).has_value(); }
+
+/// Sets the rest of `split`, if `text` can be one.
+bool take_rest(std::string_view text, DeviceHeading& split) {
+  split.is_bare = text.empty();
+  // W&B's "gpu.0.gpu" is utilisation, as the name "gpu gpu" is.
+  for (const std::string& rest : {"gpu " + std::string(text), std::string(text)}) {
+    if (split.is_bare || !match_column(rest, Dialect::table)) continue;
+    split.rest = rest;
+    return true;
+  }
+  split.rest = split.is_bare ? bare_heading : fmt::format("power [{}]", name_key(text));
+  return split.is_bare || is_watts(text);
+}
+
+/// A series as Grafana names it by default: METRIC{gpu="0", Hostname="n1"}.
+std::optional<DeviceHeading> split_series(std::string_view heading) {
+  const std::size_t open = heading.find('{');
+  const auto labels = parse_labels(heading.substr(open + 1, heading.size() - open - 2));
+  if (!labels) return std::nullopt;
+  std::string_view metric = heading.substr(0, open);
+  for (const auto& [name, value] : *labels) {
+    if (name == "__name__") metric = value;
+  }
+  DeviceHeading split = {.rest = std::string(metric.empty() ? bare_heading : metric),
+                         .is_bare = metric.empty()};
+  const SeriesIdentity identity = identify_series(*labels, false, {});
+  for (const std::string_view name : identity_columns) {
+    if (!identity[name].empty()) split.identity.emplace(name, identity[name]);
+  }
+  if (split.identity.empty() || !(split.is_bare || match_column(metric, Dialect::table))) return {};
+  return split;
+}
+
+bool is_measurement(const ColumnSpec& spec) {
+  return spec.role != Role::time && spec.role != Role::identity;
+}
+
+using Splits = std::map<std::size_t, DeviceHeading>;
+
+/// A column that only names its GPU is power if its cells say so, or if the user does.
+void settle_bare_columns(Splits& splits, const TableHead& head, const ReadOptions& options) {
+  if (is_requested(bare_heading, options)) return;
+  // Beside columns that say what they hold, such as "Power GPU 0", it may be anything.
+  if (std::ranges::any_of(splits, [](const auto& entry) { return !entry.second.is_bare; })) {
+    std::erase_if(splits, [](const auto& entry) { return entry.second.is_bare; });
+    return;
+  }
+  for (auto& [cell, split] : splits) {
+    const auto values = head.values(cell);
+    const auto number = values.empty() ? std::nullopt : split_number(values[0], unknown_mark);
+    if (values.empty() || (number && is_watts(number->unit))) split.rest = column::power;
+  }
+}
+
+Splits split_headings(const TableHead& head, const ReadOptions& options) {
+  Splits splits;
+  bool has_common_energy = false;
+  for (std::size_t cell = 0; cell < head.headings.size(); ++cell) {
+    const std::string& heading = head.headings[cell];
+    if (auto split = split_device_heading(heading)) {
+      if (is_requested(heading, options)) return {};
+      splits.emplace(cell, std::move(*split));
+    } else {
+      has_common_energy = has_common_energy || gives_energy(heading);
+    }
+  }
+  settle_bare_columns(splits, head, options);
+  const auto has_energy = [](const auto& entry) { return gives_energy(entry.second.rest); };
+  return has_common_energy && std::ranges::none_of(splits, has_energy) ? Splits() : splits;
+}
+
+}  // namespace
+
+std::optional<DeviceHeading> split_device_heading(std::string_view heading) {
+  if (heading.ends_with('}') && heading.find('{') != npos) return split_series(heading);
+  constexpr std::size_t longest_heading = 200;
+  const auto token = heading.size() > longest_heading ? std::nullopt : find_token(heading);
+  if (!token) return std::nullopt;
+  DeviceHeading split = {.identity = {{std::string(column::device), std::string(token->index)}}};
+  std::string_view before = stripped(token->before);
+  const std::string_view after = stripped(token->after);
+  if (take_rest(trim(fmt::format("{} {}", before, after)), split)) return split;
+
+  // What comes first may be W&B's "RUN - system/", or a host. It must not be "Limit" or "Max".
+  const bool is_run = before.ends_with("system");
+  if (is_run) before = stripped(before.substr(0, before.rfind("system")));
+  const bool is_host = before.find(' ') == npos && (std::ranges::any_of(before, is_digit) ||
+                                                    before.find_first_of("-.") != npos);
+  if (!(is_run || is_host) || !take_rest(after, split)) return std::nullopt;
+  if (!before.empty()) split.identity.emplace(is_run ? column::run : column::host, before);
+  return split;
+}
+
+std::optional<DeviceColumns> DeviceColumns::take_from(TableHead& head, ReadContext& context) {
+  const Splits splits = split_headings(head, context.options);
+  if (splits.empty()) return std::nullopt;
+
+  std::vector<std::string> headings;
+  std::map<std::string, std::size_t> positions;
+  const auto position_of = [&](const std::string& heading) {
+    const auto [entry, added] = positions.try_emplace(heading, headings.size());
+    if (added) headings.push_back(heading);
+    return entry->second;
+  };
+  std::vector<Source> common;
+  for (std::size_t cell = 0; cell < head.headings.size(); ++cell) {
+    if (splits.contains(cell)) continue;
+    // A measurement of no one GPU, such as a total, must not be given to each.
+    const auto match = match_column(head.headings[cell], head.dialect);
+    if (match && is_measurement(*match->spec)) {
+      context.report.add_ignored(head.headings[cell]);
+    } else {
+      headings.push_back(head.headings[cell]);
+      common.push_back({cell});
+    }
+  }
+  DeviceColumns columns;
+  std::map<std::map<std::string, std::string>, std::size_t> numbers;
+  for (const auto& [cell, split] : splits) {
+    const auto [entry, added] = numbers.try_emplace(split.identity, numbers.size());
+    if (added) columns.devices_.push_back(common);
+    const auto source_of = [&, device = entry->second](const std::string& heading) -> Source& {
+      const std::size_t position = position_of(heading);
+      columns.devices_[device].resize(headings.size());
+      return columns.devices_[device][position];
+    };
+    for (const auto& [name, text] : split.identity) source_of(name).text = text;
+    if (source_of(split.rest).cell) {
+      throw Error(fmt::format("{}: two columns like {} are of one GPU, or of several hosts",
+                              head.place, in_quotes(head.headings[cell])),
+                  "Put the host before the GPU in each heading, as in \"node1 GPU 0\"");
+    }
+    source_of(split.rest) = {.cell = cell, .is_own = true};
+    constexpr std::size_t max_sources = 100 * max_columns;
+    if (numbers.size() * headings.size() > max_sources) {
+      throw Error(head.place + ": the table has too many GPUs and columns", "Split it by host");
+    }
+  }
+  for (auto& sources : columns.devices_) sources.resize(headings.size());
+
+  std::vector<std::vector<std::string>> rows;
+  for (const auto& wide : head.rows) {
+    const Cells cells(wide.begin(), wide.end());
+    for (std::size_t device = 0; device < columns.size() && rows.size() < batch_rows; ++device) {
+      const auto row = columns.row_of(device, cells);
+      if (!row.empty()) rows.emplace_back(row.begin(), row.end());
+    }
+  }
+  head.rows = std::move(rows);
+  head.headings = std::move(headings);
+  context.report.add_remark("made a row for each GPU from the columns that name one");
+  return columns;
+}
+
+std::span<const std::string_view> DeviceColumns::row_of(std::size_t device,
+                                                        std::span<const std::string_view> cells) {
+  row_.clear();
+  bool has_values = false;
+  for (const Source& source : devices_[device]) {
+    row_.push_back(source.cell ? cells[*source.cell] : source.text);
+    has_values = has_values || (source.is_own && !row_.back().empty());
+  }
+  if (!has_values) row_.clear();
+  return row_;
+}
+
+}  // namespace wattbridge

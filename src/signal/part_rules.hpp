@@ -1,0 +1,38 @@
+#pragma once
+
+// Parts whose readings do not cover what they seem to.
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "core/read_report.hpp"
+#include "wattbridge/samples.hpp"
+
+namespace wattbridge {
+
+/// A GH200's energy counter covers its CPU too, so it is set aside where there is power. An MI250
+/// is two devices, of which the first has the card's power, so they become halves of one board.
+class PartRules {
+ public:
+  /// `gpu` is the part of rows that name none.
+  explicit PartRules(std::string gpu = {}) : gpu_(std::move(gpu)) {}
+
+  void apply(Samples& rows, ReadReport& report);
+  /// As the first rows showed.
+  bool pairs_dies() const { return pairs_dies_.value_or(false); }
+
+ private:
+  void pair_dies(Samples& rows, const std::vector<std::size_t>& dies);
+
+  std::string gpu_;
+  std::optional<bool> pairs_dies_;
+  std::map<std::pair<std::string, std::string>, std::string> uuids_;  ///< By host and card.
+};
+
+/// It reads the first batch at once if the part may be an MI250, whose rows get more columns.
+std::unique_ptr<SampleReader> with_part_rules(std::unique_ptr<SampleReader> source,
+                                              ReadContext& context);
+
+}  // namespace wattbridge

@@ -1,0 +1,192 @@
+"""Small invented logs with known answers. Each stands for a kind of fault that real files showed."""
+
+import csv
+import io
+import json
+import re
+import shlex
+import subprocess
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+FOLDERS = Path(__file__).parents[1] / "cases"
+
+
+@dataclass(frozen=True)
+class Case:
+    command: str  # Run in its folder.
+    joules: float = 0  # The total of `energy`, within 2%.
+    tenants: dict[str, float] = field(
+        default_factory=dict
+    )  # Joules by pod, job or host, within 3% of the total.
+    split: dict[str, float] = field(
+        default_factory=dict
+    )  # Their shares among themselves, within 0.05.
+    spans: dict[str, tuple[float, float]] = field(
+        default_factory=dict
+    )  # Joules that their intervals must hold.
+    cells: dict[str, str | float] = field(default_factory=dict)  # In the first row of `convert`.
+    warns: str = ""  # A warning or an error must match this.
+    or_refuses: str = ""  # The file is ambiguous, so an error that matches this is right too.
+    refuses: str = ""  # No number would be right: it must fail, with an error that matches this.
+
+
+COUNTER, BOARDS = (
+    "counter|energy_j",
+    "(several|two|more than one|which) (board|device|GPU|host)|--column",
+)
+CASES = {
+    "boards": [
+        Case("energy two-parts.csv", 1600, or_refuses=BOARDS),
+        Case("energy bus.csv", 1800),
+        Case("energy bus-label.prom --column power_w=hw_power_watts", 39_000, or_refuses="pci_bdf"),
+        Case("energy gpu-names.csv", 1500),
+        Case("energy cards.csv", 1500),
+        Case("energy hosts.csv", 1500),
+        Case("energy slices-only.txt --interval 1s", 1500, or_refuses=BOARDS),
+        Case(
+            "energy two-columns.csv --column power_w=GPU0 --column power_w=GPU1",
+            3000,
+            or_refuses="power_w",
+        ),
+        Case("energy mi250x.csv --gpu mi250x", 4800),
+        Case("energy uuid-on-some-rows.csv", 4000),
+    ],
+    "time": [
+        Case("energy overlap", 90_000),
+        Case("energy copy-and-gzip", 60_000),
+        Case("energy node-a.csv node-b.csv", 16_000),  # Two hosts that nothing names: no overlap.
+        Case("energy rotated", 714_000),
+        Case("energy day-numbers.csv", 60_000, or_refuses="day|date|spreadsheet"),
+        Case("energy minutes.csv", 10_000, or_refuses="minute|hour"),
+        Case("energy clocks-go-back.csv", 1_380_000, or_refuses="summer|daylight|zone"),
+        Case("energy dst.csv", 540_000, or_refuses="summer|daylight|zone"),
+        Case("energy three-hours.om", 2_484_000),
+        Case("energy dst.csv --time-zone Europe/Berlin", 540_000),
+        Case("energy ntp.csv", 6000),
+        Case("energy newest-first.csv", 1000),
+        Case("energy unpadded-time.csv", 2000),
+        Case("energy month-end.csv --until 2026-06-01T00:00:00Z", 990_000),
+        Case("energy month-end-gap.csv --since 2026-06-01T00:00:00Z", 1_116_000),
+        Case(
+            "energy local-midnight.csv --utc-offset +02:00 --since 2026-06-01T00:00:00", 4_320_000
+        ),
+    ],
+    "shapes": [
+        Case("energy per-gpu.csv", 3200),
+        Case("energy grafana.csv", 48_000),
+        Case("energy wandb.csv", 48_000),
+        Case("energy long.csv", 1000),
+        Case("energy range.json", 24_240),
+        Case("energy log.jsonl", 1000),
+        Case("energy rocm-smi.csv --gpu mi210", 410),
+        Case("energy gpu-z.txt", 1100),
+        Case("energy hwinfo.csv", 1500),
+        Case("energy energibridge.csv", 1500),
+        Case("energy smi-exporter.prom", 18_000),
+        Case("energy telegraf.lp", 12_000, or_refuses="Influx|Telegraf"),
+        Case("energy afterburner-watts.hml", 7200, or_refuses="Afterburner"),
+        Case("energy used.csv", 1000),
+        Case("energy micro.csv", 1000, or_refuses="TimeStampUs"),
+        Case("energy second.csv", 1000, or_refuses="=second"),
+        Case("energy bridge.csv", 1000),
+        Case("energy codecarbon.csv", 43_200, or_refuses="CodeCarbon|whole run"),
+        Case("energy nvidia-smi-l.log", 600, or_refuses="--query-gpu"),
+        Case("energy nvidia-smi-q.log", refuses="--query-gpu"),
+        Case("energy tegrastats.log", 4, or_refuses="output of tegrastats|Jetson"),
+        Case("energy no-power.csv", refuses="no power"),
+    ],
+    "units": [
+        Case("convert ratio.csv", cells={"gpu_util": 40}, or_refuses="--unit"),
+        Case("convert gigahertz.csv", cells={"sm_clock_mhz": 1410}, or_refuses="--unit"),
+        Case("energy milliseconds.csv", 900, or_refuses="--unit"),
+        Case("energy kilowatts.csv", 6000, or_refuses="--unit"),
+        Case("energy amdsmi-energy.csv", 3000),
+        Case(
+            "energy afterburner-percent.hml --on-invalid missing --interval 2s",
+            refuses="percent|Afterburner",
+        ),
+    ],
+    "vendors": [
+        Case(
+            "convert exporter48.prom", cells={"gpu_util": 90, "sm_clock_mhz": 1500, "energy_j": 1e6}
+        ),
+        Case(
+            "convert exporter49.prom", cells={"gpu_util": 90, "sm_clock_mhz": 1500, "energy_j": 1e6}
+        ),
+        Case("convert amdsmi-monitor7.csv", cells={"fb_used_mib": 150.5 * 1024}),
+        Case("convert xpu2-nounits.csv", cells={"pcie_tx_bytes": 1e8}),
+        Case("convert mig-rtxpro5000.prom", cells={"gr_active": 1}),
+        Case("convert mig-b300.prom", cells={"dram_active": 0.1}),
+        Case("convert amd-partnumber.prom", cells={"gpu": "AMD Instinct MI300X OAM"}),
+        Case("energy dmon-cx.txt --interval 1s --on-invalid error", 250),
+        Case("energy dmon-mig-other-gpu.txt --interval 1s", 720, or_refuses=BOARDS),
+        Case("energy amd-cpx.prom --by pod --idle separate", 30_000, {"p0": 0}),
+        Case("energy gh200.prom", 24_000),
+        Case("energy pod-hostname.prom --by host", 18_000, {"n1": 18_000}),
+        Case(
+            "energy pod-named-like-exporter.prom --by pod --idle spread",
+            18_000,
+            {"llm-metrics-exporter-7": 18_000},
+        ),
+    ],
+}
+
+
+def messages_of(stderr: str, folder: Path) -> str:
+    """The warnings and errors, without the names of files, which explain nothing."""
+    text = "".join(re.findall(r"^(?:warning|error):.*\n(?:  .*\n)*", stderr, re.MULTILINE))
+    for path in folder.rglob("*.*"):
+        text = re.sub(rf"(?<![\w-]){re.escape(path.name)}", "FILE", text)
+    return text
+
+
+def check_energy(case: Case, groups: list[dict[str, Any]]) -> None:
+    def joules_of(name: str, key: str = "energy_j") -> float:
+        own = [g for g in groups if name in (g.get("pod"), g.get("job"), g.get("host"))]
+        return sum(group[key] or 0 for group in own)
+
+    assert sum(group["energy_j"] or 0 for group in groups) == pytest.approx(case.joules, rel=0.02)
+    for name, right in case.tenants.items():
+        assert joules_of(name) == pytest.approx(right, abs=0.03 * case.joules), name
+    for name, right in case.split.items():
+        share = joules_of(name) / sum(map(joules_of, case.split))
+        assert share == pytest.approx(right, abs=0.05), name
+    for name, (least, most) in case.spans.items():
+        assert joules_of(name, "low_j") <= 1.03 * least
+        assert 0.97 * most <= joules_of(name, "high_j") <= 1.03 * case.joules
+
+
+@pytest.mark.parametrize(
+    ("folder", "case"),
+    [
+        pytest.param(FOLDERS / name, case, id=f"{name}: {case.command}")
+        for name, cases in CASES.items()
+        for case in cases
+    ],
+)
+def test_case(binary: Path, folder: Path, case: Case) -> None:
+    words = shlex.split(case.command)
+    words += ["--json"] * (words[0] == "energy")
+    done = subprocess.run(
+        [binary, *words], cwd=folder, capture_output=True, text=True, errors="replace"
+    )
+    messages = messages_of(done.stderr, folder)
+    assert re.search(case.warns, messages)
+    if done.returncode or case.refuses:
+        cause = case.refuses or case.or_refuses
+        assert done.returncode in (1, 2)
+        assert cause, messages
+        assert re.search(cause, messages[messages.find("error:") :])
+    elif case.cells:
+        row = next(csv.DictReader(io.StringIO(done.stdout)))
+        for name, right in case.cells.items():
+            if isinstance(right, str):
+                assert row[name] == right
+            else:
+                assert float(row[name]) == pytest.approx(right, rel=0.01), name
+    else:
+        check_energy(case, json.loads(done.stdout)["groups"])

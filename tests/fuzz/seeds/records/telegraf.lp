@@ -1,0 +1,4 @@
+nvidia_smi,host=n1,index=0,name=NVIDIA\ A10,pstate=P0,uuid=GPU-00000000-aaaa-bbbb-cccc-000000000000 clocks_current_sm=1500i,power_draw=120.0,power_limit=150,temperature_gpu=50i,utilization_gpu=70i 1790000000000000000
+nvidia_smi,host=n1,index=1,name=NVIDIA\ A10,pstate=P0,uuid=GPU-00000001-aaaa-bbbb-cccc-000000000001 clocks_current_sm=1500i,power_draw=80.0,power_limit=150,temperature_gpu=50i,utilization_gpu=70i 1790000000000000000
+nvidia_smi,host=n1,index=0,name=NVIDIA\ A10,pstate=P0,uuid=GPU-00000000-aaaa-bbbb-cccc-000000000000 clocks_current_sm=1500i,power_draw=120.0,power_limit=150,temperature_gpu=50i,utilization_gpu=70i 1790000010000000000
+nvidia_smi,host=n1,index=1,name=NVIDIA\ A10,pstate=P0,uuid=GPU-00000001-aaaa-bbbb-cccc-000000000001 clocks_current_sm=1500i,power_draw=80.0,power_limit=150,temperature_gpu=50i,utilization_gpu=70i 1790000010000000000
