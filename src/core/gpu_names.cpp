@@ -83,6 +83,9 @@ Gpu completed(Gpu gpu) {
   for (const OptionalFigure& figure : optional_figures()) {
     if (!(gpu.*figure.member)) gpu.*figure.member = entry->gpu.*figure.member;
   }
+  // A board's own default limit is within its range, whatever that of the catalogue's board.
+  if (gpu.min_limit_w) gpu.min_limit_w = std::min(*gpu.min_limit_w, gpu.tdp_w);
+  if (gpu.max_limit_w) gpu.max_limit_w = std::max(*gpu.max_limit_w, gpu.tdp_w);
   if (gpu.architecture.empty()) gpu.architecture = entry->gpu.architecture;
   return gpu;
 }

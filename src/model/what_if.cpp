@@ -6,13 +6,12 @@
 
 #include "core/columns.hpp"
 #include "model/predict_as_given.hpp"
+#include "model/roofline.hpp"
 #include "wattbridge/error.hpp"
 
 namespace wattbridge {
 namespace {
 
-/// The share of the interface's cycles at which memory is the only bottleneck.
-constexpr double saturated_memory = 0.95;
 /// Clocks closer than this share count as one.
 constexpr double same_clock = 0.05;
 /// With labels at one clock, the search goes down to this share of it.
@@ -30,33 +29,14 @@ Follows follows(const ColumnSpec& spec) {
   return off_chip ? Follows::work_per_second : Follows::work_per_cycle;
 }
 
-/// For each row, the first of these counters that has a value, as a ratio.
-std::vector<double> first_ratio(const Samples& samples, std::initializer_list<const char*> names,
-                                double fallback) {
-  std::vector<double> ratios(samples.size(), missing);
-  for (const char* name : names) {
-    const std::span<const double> values = samples.numbers(name);
-    const double full_scale = find_column(name)->full_scale;
-    for (std::size_t row = 0; row < values.size(); ++row) {
-      if (is_missing(ratios[row])) ratios[row] = values[row] / full_scale;
-    }
-  }
-  std::ranges::replace_if(ratios, is_missing, fallback);
-  return ratios;
-}
-
 /// A factor for each kind of `Follows`.
 using Shift = std::array<double, 3>;
 
-/// A roofline with a rounded corner: a kernel's time is the 4-norm of its time on the SMs, which
-/// follows the clock, and its time on memory, which does not. Time on the host stays as it is.
-Shift shift_of(double slowdown, double busy, double memory) {
+Shift shift_of(double slowdown, const Activity& activity) {
   if (!std::isfinite(slowdown) || slowdown <= 0) return {1, 1, 1};
-  busy = std::clamp(busy, 0.01, 1.0);
-  const double memory_bound = std::pow(std::clamp(memory / busy / saturated_memory, 0.0, 1.0), 4);
-  const double kernel_time =
-      std::pow((1 - memory_bound) * std::pow(slowdown, 4) + memory_bound, 0.25);
-  const double speed = 1 / (busy * kernel_time + 1 - busy);
+  const Roofline roofline(activity, std::fmin(activity.busy(), 1));
+  const double kernel_time = roofline.kernel_time({.sm = slowdown});
+  const double speed = 1 / roofline.whole_time(kernel_time);
   return {kernel_time * speed, speed, speed * slowdown};
 }
 
@@ -84,12 +64,11 @@ const ModelInput& clock_input(const Model& model) {
 Samples at_clocks(const Samples& samples, std::span<const double> sm_clocks_mhz) {
   if (sm_clocks_mhz.size() != samples.size()) throw UsageError("each row needs one clock");
   const std::span<const double> before = samples.numbers(column::sm_clock);
-  const auto busy = first_ratio(samples, {"gr_active", "gpu_util", "sm_active"}, 1);
-  const auto memory = first_ratio(samples, {"dram_active", "mem_util"}, 0);
+  const ActivityColumns activities(samples);
   std::vector<Shift> shifts(samples.size());
   for (std::size_t row = 0; row < shifts.size(); ++row) {
     const double slowdown = before.empty() ? missing : before[row] / sm_clocks_mhz[row];
-    shifts[row] = shift_of(slowdown, busy[row], memory[row]);
+    shifts[row] = shift_of(slowdown, activities[row]);
   }
 
   Samples shifted = samples;

@@ -140,9 +140,12 @@ TEST(AtClocks, CountersFollowWhateverBoundsTheKernel) {
   const auto column = [&](std::string_view name) {
     return std::vector<double>(slow.numbers(name).begin(), slow.numbers(name).end());
   };
-  EXPECT_THAT(column("dram_active"), near({0.05, 0.95, 0}));
-  EXPECT_THAT(column("fp32_active"), near({0.8, 0.4, 0.4 * 4 / 3}));
-  EXPECT_THAT(column("gr_active"), near({1, 1, 2.0 / 3}));
+  // A copy needs the SMs for 0.6 of its time, and kernels overlap with the host.
+  const double copy_time = std::cbrt((std::pow(1.2, 3) + 1) / (std::pow(0.6, 3) + 1));
+  const double with_host = std::sqrt(0.75 + 1);
+  EXPECT_THAT(column("dram_active"), near({0.05, 0.95 / copy_time, 0}));
+  EXPECT_THAT(column("fp32_active"), near({0.8, 0.4 / copy_time, 0.8 / with_host}));
+  EXPECT_THAT(column("gr_active"), near({1, 1, 1 / with_host}));
   EXPECT_FALSE(slow.has("power_w"));
 }
 

@@ -15,7 +15,7 @@ LAYERS = [
     ["fit"],
     ["predict"],
     ["energy"],
-    ["measure", "study", "online"],
+    ["forecast", "measure", "study", "online"],
     ["report", "serve"],
     ["cli"],
 ]

@@ -1,0 +1,150 @@
+#include "forecast/advice.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "core/columns.hpp"
+#include "core/text.hpp"
+
+namespace wattbridge::forecasting {
+namespace {
+
+constexpr double default_slowdown_percent = 10;
+/// A scenario must be better by this share to be worth a change.
+constexpr double least_gain = 0.005;
+
+constexpr auto flag_meanings = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"no_runs", "from datasheet values alone; measured runs in --runs narrow the intervals"},
+    {"no_timed_runs", "the runs have no duration_s, so only power is learned from them"},
+    {"utilisation_only", "the log has no counters of the pipes or memory, only utilisation"},
+    {"power_only", "the log has no counters, so how busy the job is comes from its power"},
+    {"assumed_clock", "the log has no SM clock, so it is taken to be as high as the limit allowed"},
+    {"assumed_rate", "a datasheet lacks the FP64 or tensor rate, which this job uses"},
+    {"modelled_power", "the log has no power, so a model gives it"},
+    {"no_labels", "that model has no measurements of this part"},
+    {"missing_counter", "the log lacks a counter that the model reads"},
+    {"out_of_range", "a counter is outside the range that the model was fitted on"},
+    {"over_power", "the board cannot hold this limit with this job"},
+    {"too_little_memory", "the job uses more memory than this part has"},
+    {"limit_out_of_range", "the driver does not accept this limit"},
+    {"clock_out_of_range", "the driver does not accept this clock"},
+});
+
+/// Adding 0 turns -0 into 0.
+double percent(double ratio) { return std::round(100 * (ratio - 1)) + 0.0; }
+
+std::string change_text(const Estimate& ratio) {
+  if (ratio.low == ratio.high) return "";
+  return fmt::format("{:+.0f}% ({:+.0f} to {:+.0f})", percent(ratio.value), percent(ratio.low),
+                     percent(ratio.high));
+}
+
+std::string watts_text(const Estimate& watts) {
+  if (watts.low == watts.high) return fmt::format("{:.0f}", watts.value);
+  return fmt::format("{:.0f} ({:.0f} to {:.0f})", watts.value, watts.low, watts.high);
+}
+
+/// Three digits at least, and never an exponent for a large number.
+std::string number_text(double value) {
+  return value >= 100 ? fmt::format("{:.0f}", value) : fmt::format("{:.3g}", value);
+}
+
+std::string budget_advice(const ScenarioForecast& best, double budget_w) {
+  if (best.boards == 0) return fmt::format("No board fits within {:.0f} W.", budget_w);
+  return fmt::format(
+      "Recommended for {:.0f} W: {} ({}), which do {} times the work of one as logged.", budget_w,
+      count_of(static_cast<std::size_t>(best.boards), "board"),
+      best.name == "logged" ? "as logged" : best.name, number_text(best.throughput));
+}
+
+}  // namespace
+
+void recommend(JobForecast& job, const ForecastOptions& options) {
+  const double slowdown = options.max_slowdown_percent.value_or(
+      options.budget_w ? std::numeric_limits<double>::infinity() : default_slowdown_percent);
+  const bool by_cost = !options.price_per_gpu_hour.empty() && job.scenarios.front().cost > 0;
+  const auto burden = [&](const ScenarioForecast& row) {
+    if (options.budget_w) return 1 / row.throughput;
+    return by_cost ? row.cost : row.energy_ratio.value;
+  };
+  double least = burden(job.scenarios.front()) * (1 - least_gain);
+  for (std::size_t k = 1; k < job.scenarios.size(); ++k) {
+    const ScenarioForecast& row = job.scenarios[k];
+    if (!(row.time_ratio.value <= 1 + slowdown / 100 && burden(row) < least)) continue;
+    least = burden(row);
+    job.recommended = k;
+  }
+  const ScenarioForecast& best = job.scenarios[job.recommended];
+  if (options.budget_w) {
+    job.advice = budget_advice(best, *options.budget_w);
+  } else if (job.recommended == 0) {
+    job.advice =
+        fmt::format("Recommended: as logged. Nothing tried saves {} within a slowdown of {:g}%.",
+                    by_cost ? "money" : "energy", slowdown);
+  } else {
+    const std::string cost =
+        by_cost ? fmt::format("cost {:+.0f}%, ", percent(best.cost / job.scenarios.front().cost))
+                : "";
+    job.advice = fmt::format(
+        "Recommended within a slowdown of {:g}%: {}, with {}energy {} and time {}.", slowdown,
+        best.name, cost, change_text(best.energy_ratio), change_text(best.time_ratio));
+  }
+}
+
+std::vector<std::vector<std::string>> cells_by_energy(const JobForecast& job) {
+  struct Column {
+    const char* heading;
+    double ScenarioForecast::* figure;
+    double scale = 1;
+  };
+  std::vector<Column> columns = {{"MHz", &ScenarioForecast::expected_sm_clock_mhz},
+                                 {"seconds", &ScenarioForecast::seconds},
+                                 {"Wh", &ScenarioForecast::energy_j, 1.0 / 3600},
+                                 {"cost", &ScenarioForecast::cost},
+                                 {"boards", &ScenarioForecast::boards},
+                                 {"throughput", &ScenarioForecast::throughput}};
+  std::erase_if(columns, [&](const Column& column) {
+    return std::ranges::all_of(job.scenarios, is_missing, column.figure);
+  });
+  std::vector<std::vector<std::string>> cells = {{"scenario", "energy", "time", "W"}};
+  for (const Column& column : columns) cells.front().emplace_back(column.heading);
+  cells.front().emplace_back("flags");
+
+  std::vector<ScenarioForecast> rows = job.scenarios;
+  std::ranges::stable_sort(rows, {}, [](const ScenarioForecast& row) {
+    return row.can_run() ? row.energy_ratio.value : std::numeric_limits<double>::infinity();
+  });
+  for (const ScenarioForecast& row : rows) {
+    std::vector<std::string> line = {printable(row.name)};
+    if (row.can_run()) {
+      line.insert(line.end(), {change_text(row.energy_ratio), change_text(row.time_ratio),
+                               watts_text(row.power_w)});
+    }
+    line.resize(4);
+    for (const Column& column : columns) {
+      const double value = row.*column.figure * column.scale;
+      line.push_back(is_missing(value) ? "" : number_text(value));
+    }
+    line.push_back(join(row.flags, " "));
+    cells.push_back(std::move(line));
+  }
+  return cells;
+}
+
+std::vector<std::pair<std::string_view, std::string_view>> explain_flags(const Forecast& forecast) {
+  std::vector<std::pair<std::string_view, std::string_view>> meanings;
+  for (const auto& meaning : flag_meanings) {
+    const auto has_it = [&](const ScenarioForecast& row) {
+      return has_column(row.flags, meaning.first);
+    };
+    const auto in_job = [&](const JobForecast& job) {
+      return std::ranges::any_of(job.scenarios, has_it);
+    };
+    if (std::ranges::any_of(forecast.jobs, in_job)) meanings.push_back(meaning);
+  }
+  return meanings;
+}
+
+}  // namespace wattbridge::forecasting
