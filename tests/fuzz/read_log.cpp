@@ -7,6 +7,23 @@
 #include "signal/windows.hpp"
 
 namespace wattbridge::fuzz {
+namespace {
+
+/// Passes a log in memory off as a server, the only input that needs no file.
+class MemoryLog : public RangeParser {
+ public:
+  explicit MemoryLog(std::unique_ptr<LogParser> log) : log_(std::move(log)) {}
+
+  std::vector<std::string> columns() const override { return log_->columns(); }
+  bool next(Samples& batch) override { return log_->next(batch); }
+  LogTraits traits() const override { return log_->traits(); }
+  void prepare_for_energy() override {}
+
+ private:
+  std::unique_ptr<LogParser> log_;
+};
+
+}  // namespace
 
 void check_ranges(const Samples& samples) {
   for (const ColumnSpec& spec : schema()) {
@@ -18,7 +35,8 @@ void check_ranges(const Samples& samples) {
 
 int read_log(std::string_view text, const Opener& open) try {
   InputReader reading({"fuzzed log"}, {}, [&](const std::string& name, ReadContext& context) {
-    return open(LineReader(text_bytes(std::string(text)), name), context);
+    return std::make_unique<MemoryLog>(
+        open(LineReader(text_bytes(std::string(text)), name), context));
   });
   const std::vector<std::string> promised = reading.columns();
   Samples samples = collect(reading);
