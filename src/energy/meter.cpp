@@ -297,11 +297,13 @@ void Meter::finish() {
 }
 
 std::optional<MeteredStep> Meter::take() {
-  if (settled_ == 0) return {};
-  const MeteredStep step = static_cast<const MeteredStep&>(steps_.front());
-  steps_.pop_front();
-  --settled_;
-  --closed_;
+  if (taken_ == settled_) return {};
+  const MeteredStep step = static_cast<const MeteredStep&>(steps_[taken_++]);
+  if (2 * taken_ >= steps_.size()) {
+    steps_.erase(steps_.begin(), steps_.begin() + static_cast<std::ptrdiff_t>(taken_));
+    settled_ -= taken_;
+    closed_ -= std::exchange(taken_, 0);
+  }
   return step;
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <array>
-#include <deque>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "energy/counter_check.hpp"
 
@@ -146,8 +146,10 @@ class Meter {
 
   bool looks_ahead_;
   MeterReading last_;
-  /// First the settled steps, then those that wait for a verdict on the counter, then open ones.
-  std::deque<Step> steps_;
+  /// The steps that were taken, the settled ones, those that wait for a verdict on the counter, and
+  /// the open ones. A deque would cost each of a daemon's boards half a kilobyte more.
+  std::vector<Step> steps_;
+  std::size_t taken_ = 0;
   std::size_t settled_ = 0;
   std::size_t closed_ = 0;
   std::size_t waiting_rises_ = 0;

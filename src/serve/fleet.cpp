@@ -35,7 +35,7 @@ void Fleet::update(Samples samples, double time_s) {
   std::ranges::fill(samples.add_numbers(column::timestamp), time_s);
   // Names come from outside, so what is remembered of them has a limit.
   if (sequencer_.names() > 2 * max_boards) sequencer_ = {};
-  sequencer_.add(samples);
+  sequencer_.add(std::exchange(samples, {}));
   const std::vector<energy::Moment> moments = sequencer_.finish();
   std::vector<energy::ModelFigures> figures(moments.size());
   std::vector<WatchedBoard*> boards;
@@ -53,7 +53,7 @@ void Fleet::update(Samples samples, double time_s) {
   if (const auto error = selector_.unused_models(); error && !std::exchange(unused_logged_, true)) {
     options_.log(fmt::format("warning: {}", error->cause()));
   }
-  if (!samples.empty()) forget_absent_boards(time_s);
+  if (!moments.empty()) forget_absent_boards(time_s);
   for (const std::string& note : selector_.take_notes()) options_.log(note);
 }
 
