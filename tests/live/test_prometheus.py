@@ -254,6 +254,23 @@ def test_empty_years_take_few_queries_for_only_what_is_wanted(binary):
     assert "dev_sm_clock" not in queries[0]
 
 
+@pytest.mark.parametrize("has_sensor", [True, False])
+def test_energy_asks_for_counters_only_where_a_model_needs_them(binary, has_sensor):
+    queries = []
+
+    def answer(query, _):
+        if float(query["time"]) >= START and float(query["time"]) - span(query) < START:
+            queries.append(query["query"])
+        reply = matrix(query)
+        return 200, reply if has_sensor else reply.replace("POWER_USAGE", "GPU_UTIL")
+
+    with stand_in(answer) as url:
+        flags = ["--since", str(START), "--until", str(START + 600), "--by", "device", "--json"]
+        output = subprocess.check_output([binary, "energy", url, *flags, "--gpu", "t4"])
+    assert json.loads(output)["groups"][0]["source"] == ("power" if has_sensor else "model")
+    assert ["dram_active" in query for query in queries] == [False, True][: 2 - has_sensor]
+
+
 def test_names_mimirs_tenant(binary):
     def answer(query, headers):
         return (200, matrix(query)) if headers["X-Scope-OrgID"] == "lab" else (401, "no org id")

@@ -53,6 +53,34 @@ std::string matchers_of(const ReadOptions& options, std::string_view match) {
                      match);
 }
 
+/// For a job that needs no counters, a few are enough to show a board that has nothing else.
+std::string lean_matchers_of(ReadOptions options, std::string_view match) {
+  if (options.needs_counters) return {};
+  for (const ColumnSpec& spec : schema()) {
+    const bool stays = word_index("gr_active sm_active gpu_util", spec.name).has_value();
+    if (spec.role == Role::counter && !stays) options.columns.emplace(spec.name, "");
+  }
+  return matchers_of(options, match);
+}
+
+/// Whether some scrapes of a board have no power or energy, so that a model must stand in.
+bool lacks_sensor(const std::vector<RangeSeries*>& board, const ReadOptions& options) {
+  std::map<std::string_view, std::size_t> points;
+  std::size_t scrapes = 0;
+  std::size_t sensed = 0;
+  for (const RangeSeries* series : board) {
+    const std::size_t count = points[series->name] += series->points.size();
+    scrapes = std::max(scrapes, count);
+    const auto metric = find_metric(series->name, series->labels, options);
+    const auto first = split_number(series->points.front().second, '.');
+    if (!metric || !first || !(first->value() > 0) || is_sentinel(first->value())) continue;
+    if (metric->field.column == column::power || metric->field.column == column::energy) {
+      sensed = std::max(sensed, count);
+    }
+  }
+  return sensed < scrapes;
+}
+
 RangePager::Plan plan_of(const ReadOptions& read, std::optional<double> step_s) {
   if (!read.since) {
     throw UsageError("a Prometheus server needs a range of time",
@@ -77,9 +105,10 @@ class PrometheusSource : public RangeParser {
       : context_(&context),
         client_(url, options),
         matchers_(matchers_of(context.options, options.match)),
+        lean_matchers_(lean_matchers_of(context.options, options.match)),
         plan_(plan_of(context.options, options.step_s)),
         pager_(client_, plan_),
-        first_(fetch()) {
+        first_(fetch(true)) {
     if (first_.series.empty()) {
       throw Error(
           fmt::format("{}: no GPU metric has a value from {} on, up to the end of the range",
@@ -118,7 +147,20 @@ class PrometheusSource : public RangeParser {
   }
 
  private:
-  RangeReply fetch() { return pager_.next("{" + matchers_ + "}"); }
+  RangeReply fetch(bool is_first) {
+    if (!lean_matchers_.empty()) {
+      const RangePager before = pager_;
+      RangeReply reply = pager_.next("{" + lean_matchers_ + "}");
+      const SeriesByBoard boards = series_by_board(reply, context_->options);
+      const auto is_blind = [&](auto& board) {
+        return lacks_sensor(board.second, context_->options);
+      };
+      if (boards.empty() ? !is_first : std::ranges::none_of(boards, is_blind)) return reply;
+      pager_ = before;
+      lean_matchers_.clear();
+    }
+    return pager_.next("{" + matchers_ + "}");
+  }
 
   /// Returns whether there was more to fetch.
   bool refill() {
@@ -129,7 +171,7 @@ class PrometheusSource : public RangeParser {
       }
       return !ready_.empty();
     }
-    if (!pager_.is_done()) ahead_ = std::async(std::launch::async, [this] { return fetch(); });
+    if (!pager_.is_done()) ahead_ = std::async(std::launch::async, [this] { return fetch(false); });
     if (neighbours_) ready_ = neighbours_->before(chunk);
     only_exported_ = only_exported_ || is_exported(chunk);
     ready_.push_back(std::move(chunk));
@@ -154,6 +196,7 @@ class PrometheusSource : public RangeParser {
   WantedColumns wanted_{context_->options.columns};
   RangeClient client_;
   std::string matchers_;
+  std::string lean_matchers_;  ///< Empty once counters are needed.
   RangePager::Plan plan_;
   RangePager pager_;
   RangeReply first_;
