@@ -39,17 +39,24 @@ RangeSeries read_series(element field) {
   return series;
 }
 
-void read_warnings(element root, RangeReply& reply) {
-  if (bool partial = false; root["isPartial"].get(partial) == simdjson::SUCCESS && partial) {
-    reply.why_partial = "it is marked as partial";
+std::vector<std::string> read_warnings(element root, const std::string& origin) {
+  const auto partial = [&](std::string_view why) {
+    return Error(fmt::format("{}: the server gave only a partial answer: {}", origin,
+                             printable(why.substr(0, 500))),
+                 "Ask again once all its stores can be reached");
+  };
+  if (bool marked = false; root["isPartial"].get(marked) == simdjson::SUCCESS && marked) {
+    throw partial("it is marked isPartial");
   }
+  std::vector<std::string> texts;
   array warnings;
-  if (root["warnings"].get(warnings) != simdjson::SUCCESS) return;
+  if (root["warnings"].get(warnings) != simdjson::SUCCESS) return texts;
   for (const std::string_view warning : warnings) {
-    reply.warnings.emplace_back(warning);
     // Any other warning comes from a store that did not answer.
-    if (!warning.starts_with("PromQL ")) reply.why_partial = printable(warning.substr(0, 500));
+    if (!warning.starts_with("PromQL ")) throw partial(warning);
+    texts.emplace_back(warning);
   }
+  return texts;
 }
 
 }  // namespace
@@ -77,7 +84,7 @@ RangeReply parse_range_reply(std::string_view body, const std::string& origin) {
       reply.series.push_back(read_series(item));
     }
     part = "warnings";
-    read_warnings(root, reply);
+    reply.warnings = read_warnings(root, origin);
     return reply;
   } catch (const simdjson::simdjson_error& error) {
     throw Error(

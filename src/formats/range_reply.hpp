@@ -19,11 +19,9 @@ struct RangeSeries {
 struct RangeReply {
   std::vector<RangeSeries> series;
   std::vector<std::string> warnings;
-  /// Why the server may have left series out. Empty if the answer is whole.
-  std::string why_partial;
 };
 
-/// Throws unless `body` is a successful reply. `origin` starts every error.
+/// Throws unless `body` is a whole, successful reply. `origin` starts every error.
 RangeReply parse_range_reply(std::string_view body, const std::string& origin);
 
 /// The message of a reply that tells of a failure, or the start of a body that is no such reply.

@@ -108,11 +108,6 @@ std::optional<RangeReply> RangeClient::ask(const std::string& url, bool can_shri
     if (!body.empty() && !body.starts_with('{')) throw;
     throw Incomplete(error.cause(), error.hint());
   }
-  if (!answer.why_partial.empty()) {
-    throw Incomplete(
-        fmt::format("{}: the server gave only a partial answer: {}", name_, answer.why_partial),
-        "Try again once all its stores can be reached");
-  }
   has_answered_ = true;
   if (can_shrink && rows_in(answer) > max_scrape_rows / 2) return {};
   return answer;
