@@ -39,6 +39,15 @@ std::string_view format_name(Dialect dialect, bool has_own_names) {
 
 bool is_empty(std::string_view cell) { return cell.empty(); }
 
+/// NVML's counter of the same name is in whole millijoules, and AMD's in joules with decimals.
+bool has_amd_energy(const TableHead& head) {
+  const auto energy = std::ranges::find(head.headings, "total_energy_consumption");
+  return energy != head.headings.end() && has_column(head.headings, "gpu") &&
+         head.dialect == Dialect::table && has_column(head.headings, "timestamp") &&
+         !std::ranges::all_of(head.values(energy - head.headings.begin()), is_digits,
+                              without_zero_fraction);
+}
+
 class DelimitedLog : public LogParser {
  public:
   DelimitedLog(LineReader lines, HeaderGuess header, ReadContext& context)
@@ -81,6 +90,7 @@ class DelimitedLog : public LogParser {
       if (!std::ranges::all_of(cells, is_empty) && !is_footer())
         head.rows.emplace_back(cells.begin(), cells.end());
     }
+    if (has_amd_energy(head)) head.dialect = header_.dialect = Dialect::amd_smi_metric;
     return head;
   }
 

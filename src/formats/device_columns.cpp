@@ -1,6 +1,7 @@
 #include "formats/device_columns.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -104,6 +105,19 @@ void settle_bare_columns(Splits& splits, const TableHead& head, const ReadOption
   }
 }
 
+/// Only one heading becomes power, so a GPU that has it under another would be lost.
+void require_same_spelling(const Splits& splits, const TableHead& head) {
+  std::map<std::map<std::string, std::string>, std::set<std::string>> by_device;
+  for (const auto& [cell, split] : splits) {
+    if (gives_energy(split.rest)) by_device[split.identity].insert(split.rest);
+  }
+  for (const auto& [identity, headings] : by_device) {
+    if (headings == by_device.begin()->second) continue;
+    throw Error(head.place + ": the GPUs' columns of power or energy are not named alike",
+                "Give each GPU the same ones, as in gpu0_power_w and gpu1_power_w");
+  }
+}
+
 Splits split_headings(const TableHead& head, const ReadOptions& options) {
   Splits splits;
   bool has_common_energy = false;
@@ -131,6 +145,10 @@ std::optional<DeviceHeading> split_device_heading(std::string_view heading) {
   DeviceHeading split = {.identity = {{std::string(column::device), std::string(token->index)}}};
   std::string_view before = stripped(token->before);
   const std::string_view after = stripped(token->after);
+  if (!after.empty() && before.empty() && names_a_gpu(after) && take_rest("", split)) {
+    split.identity.emplace(column::gpu, after);
+    return split;
+  }
   if (take_rest(trim(fmt::format("{} {}", before, after)), split)) return split;
 
   // What comes first may be W&B's "RUN - system/", or a host. It must not be "Limit" or "Max".
@@ -146,6 +164,7 @@ std::optional<DeviceHeading> split_device_heading(std::string_view heading) {
 std::optional<DeviceColumns> DeviceColumns::take_from(TableHead& head, ReadContext& context) {
   const Splits splits = split_headings(head, context.options);
   if (splits.empty()) return std::nullopt;
+  require_same_spelling(splits, head);
 
   std::vector<std::string> headings;
   std::map<std::string, std::size_t> positions;

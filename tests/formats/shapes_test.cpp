@@ -59,6 +59,8 @@ TEST(Shapes, KeepHostsAndRunsApart) {
             "elapsed_s,device,run,power_w\n0,0,a,250\n1,0,b,70\n");
   EXPECT_EQ(convert("time,GPU0,GPU1\n0,250,70\n", {.columns = {{"power_w", "value"}}}).table,
             "elapsed_s,device,power_w\n0,0,250\n0,1,70\n");
+  EXPECT_EQ(convert("time,GPU 0 - Tesla T4\n0,60 W\n").table,
+            "elapsed_s,gpu,device,power_w\n0,Tesla T4,0,60\n");
   EXPECT_EQ(samples_of("gpu0_power,gpu1_power,gpu2_power\n" + repeated("5,6,7\n", 2500)).size(),
             7500);
 }
@@ -73,6 +75,7 @@ TEST(Shapes, JoinALongTableInAnyOrder) {
 TEST(Shapes, AreRefusedWithTheirCause) {
   for (const auto& [log, message] : Pairs{
            {"time,GPU0,GPU1\n0,250,70\n", "--column power_w=value"},
+           {"gpu0_power_w,gpu1_watts\n250,70\n", "not named alike"},
            {"time,GPU 0,GPU 0\n0,250 W,70 W\n", "Put the host before the GPU"},
            {"time,slot,metric,value\n0,a,power,5\n0,b,power,6\n", "log:3: \"power\" has a second"},
            {"gpu_power_usage{slot=\"a\"} 5\ngpu_power_usage{slot=\"b\"} 5\n", "device=LABEL"},
@@ -102,6 +105,9 @@ TEST(Units, FollowTheValuesOnlyWhereNothingStatesThem) {
   EXPECT_EQ(util("DCGM_FI_DEV_GPU_UTIL", 60), 0.4);
   EXPECT_EQ(util("DCGM_FI_DEV_GPU_UTIL_RATIO", 12), 40);
   EXPECT_EQ(samples_of("time,power_w\n0,5\n30,5\n60,5\n").number_at("elapsed_s", 2), 60);
+  EXPECT_EQ(samples_of("timestamp,gpu,total_energy_consumption\n1774000800,0,70.5\n")
+                .number_at("energy_j", 0),
+            70.5);
   EXPECT_EQ(samples_of("seconds,power_w\n0,5\n250,5\n").number_at("elapsed_s", 1), 250);
 }
 
