@@ -37,6 +37,15 @@ bool asks_too_much(const HttpReply& reply) {
   return reply.status == 413 || reply.status == 504 || (reply.status == 503 && says("timed out"));
 }
 
+bool is_too_much(const HttpError& error, bool has_answered) {
+  return error.kind() == Kind::too_large || (error.kind() == Kind::timed_out && has_answered);
+}
+
+int retries_after(const HttpError& error, bool has_answered) {
+  if (error.kind() != Kind::transient && error.kind() != Kind::timed_out) return 0;
+  return has_answered ? later_retries : first_retries;
+}
+
 /// The rows that the reply will make, if its metrics were scraped together.
 std::size_t rows_in(const RangeReply& reply) {
   std::map<std::string_view, std::size_t> points;
@@ -127,10 +136,8 @@ std::optional<RangeReply> RangeClient::query(const std::string& selector, TimeSp
     } catch (const Incomplete&) {
       if (attempt >= first_retries) throw;
     } catch (const HttpError& error) {
-      if (error.kind() == Kind::too_large && can_shrink) return {};
-      if (error.kind() == Kind::timed_out && can_shrink && has_answered_) return {};
-      const bool may_pass = error.kind() == Kind::transient || error.kind() == Kind::timed_out;
-      if (!may_pass || attempt >= (has_answered_ ? later_retries : first_retries)) throw;
+      if (can_shrink && is_too_much(error, has_answered_)) return {};
+      if (attempt >= retries_after(error, has_answered_)) throw;
     }
     wait(std::min(std::ldexp(options_.retry_wait_s, attempt), longest_wait_s));
     if (cancelled_) throw Error(name_ + ": the query was cancelled");
