@@ -79,7 +79,7 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
   void close() {
     if (!socket_.is_open()) return;
     Failure ignored;
-    socket_.close(ignored);
+    socket_.close(ignored);  // NOLINT(*-unused-return-value)
     site_->open.erase(entry_);
   }
 
@@ -103,7 +103,7 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
   void expire() {
     if (!parser_.is_header_done() || parser_.is_done() || reply_.body) return close();
     Failure ignored;
-    socket_.cancel(ignored);
+    socket_.cancel(ignored);  // NOLINT(*-unused-return-value)
     send(error_reply(408, "the body did not arrive whole in time"));
   }
 
@@ -206,7 +206,7 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
   /// Closing with input unread resets the connection, and the client would lose a refusal.
   void finish() {
     Failure ignored;
-    socket_.shutdown(tcp::socket::shutdown_send, ignored);
+    socket_.shutdown(tcp::socket::shutdown_send, ignored);  // NOLINT(*-unused-return-value)
     allow(linger);
     input_.clear();
     drain();
