@@ -135,6 +135,18 @@ Splits split_headings(const TableHead& head, const ReadOptions& options) {
   return has_common_energy && std::ranges::none_of(splits, has_energy) ? Splits() : splits;
 }
 
+void narrow_rows(TableHead& head, DeviceColumns& columns) {
+  std::vector<std::vector<std::string>> rows;
+  for (const auto& wide : head.rows) {
+    const Cells cells(wide.begin(), wide.end());
+    for (std::size_t device = 0; device < columns.size() && rows.size() < batch_rows; ++device) {
+      const auto row = columns.row_of(device, cells);
+      if (!row.empty()) rows.emplace_back(row.begin(), row.end());
+    }
+  }
+  head.rows = std::move(rows);
+}
+
 }  // namespace
 
 std::optional<DeviceHeading> split_device_heading(std::string_view heading) {
@@ -209,15 +221,7 @@ std::optional<DeviceColumns> DeviceColumns::take_from(TableHead& head, ReadConte
   }
   for (auto& sources : columns.devices_) sources.resize(headings.size());
 
-  std::vector<std::vector<std::string>> rows;
-  for (const auto& wide : head.rows) {
-    const Cells cells(wide.begin(), wide.end());
-    for (std::size_t device = 0; device < columns.size() && rows.size() < batch_rows; ++device) {
-      const auto row = columns.row_of(device, cells);
-      if (!row.empty()) rows.emplace_back(row.begin(), row.end());
-    }
-  }
-  head.rows = std::move(rows);
+  narrow_rows(head, columns);
   head.headings = std::move(headings);
   context.report.add_remark("made a row for each GPU from the columns that name one");
   return columns;
