@@ -1,4 +1,5 @@
-"""Turn the published files in data/upstream into the sample tables in data/measured.
+"""Turn the published files in data/upstream into the sample tables in data/measured, and
+those in data/timed, which also have `duration_s`, the time for a fixed amount of work.
 
 Every repair made to the published numbers is in this file. Standard library only.
 """
@@ -41,6 +42,20 @@ def write(folder: Path, gpu: str, spec: tuple[str | float, ...], rows: Iterable[
     )
 
 
+def write_both(
+    out: Path, family: str, gpu: str, spec: tuple[str | float, ...], rows: Iterable[Row]
+) -> None:
+    """With durations in the folder `timed` beside `out`, and without them in `out`."""
+    table = list(rows)
+    write(out.with_name("timed") / family, gpu, spec, table)
+    write(
+        out / family,
+        gpu,
+        spec,
+        ({k: v for k, v in row.items() if k != "duration_s"} for row in table),
+    )
+
+
 def renamed(row: dict[str, str], columns: dict[str, str]) -> Row:
     return {ours: float(row[theirs]) for ours, theirs in columns.items()}
 
@@ -62,6 +77,7 @@ def dvfs(folder: Path, gpu: str) -> Iterator[Row]:
                 yield {
                     "workload": f"{prefix}/{row['benchmark']}/{row['argNo']}",
                     **renamed(row, columns),
+                    "duration_s": float(row["time"]) / 1000,
                 }
 
 
@@ -96,7 +112,8 @@ CARRIED_FP64 = {
 
 def spec_v100(folder: Path) -> Iterator[Row]:
     """SM activity and occupancy were not collected. Some zeros were filled with the
-    previous application's last value (inferred from the repeated digits); they go back to zero."""
+    previous application's last value (inferred from the repeated digits); they go back to zero.
+    The published run times are one application's, repeated for all, so there is no timed table."""
     for path in ("spec_data/mean_fp_data_21_apps.csv", "hpc_data/mean_fp_data_HPC_apps.csv"):
         for row in read(folder / path):
             if row["application"] in CARRIED_FP64:
@@ -117,6 +134,7 @@ def spec_a100(folder: Path) -> Iterator[Row]:
         for row in read(path):
             row.setdefault("tensor_activity", "0")
             more = {
+                "duration_s": "run_time",
                 "mem_util": "MCUTL" if "MCUTL" in row else "mem_copy_utilization",
                 "sm_active": "sm_active",
                 "sm_occupancy": "sm_occupancy",
@@ -152,14 +170,51 @@ def llm(path: Path) -> Iterator[Row]:
     the pipe that the data type runs on."""
     for row in read(path):
         flops = float(row["mfu_percentage_mean"]) / 100
-        single = row["dtype"] == "float32"
+        single, tokens_per_s = row["dtype"] == "float32", float(row["tokens_per_second_mean"])
         yield {
             "workload": f"{row['model_name']}/{row['dtype']}/b{row['batch_size']}",
             "gpu_util": float(row["gpu_utilization_mean"]),
             "fp32_active": flops if single else 0.0,
             "tensor_active": 0.0 if single else flops,
             "power_w": float(row["power_draw_watts_mean"]),
+            "duration_s": 1000 / tokens_per_s if tokens_per_s else "",
         }
+
+
+def caps(path: Path) -> Iterator[Row]:
+    """Training jobs under power limits, with no counters. The duration is one epoch's."""
+    columns = {
+        "power_limit_w": "power_limit",
+        "power_w": "average_power",
+        "duration_s": "time_per_epoch",
+    }
+    for row in read(path):
+        yield {
+            "workload": "{dataset}-{network}/b{batch_size}-{optimizer}".format(**row),
+            **renamed(row, columns),
+        }
+
+
+def write_forecast_tasks(path: Path) -> None:
+    """For each kind of question, a table, or the two tables that a job moves between."""
+    tasks = {
+        "clock": ["dvfs/v100", "dvfs/rtx8000", "spec/a100"],
+        "cap": ["caps/v100", "caps/a40", "caps/rtx6000"],
+        "move": [
+            "dvfs/v100 dvfs/rtx8000",
+            "dvfs/rtx8000 dvfs/v100",
+            "llm/a100 llm/l40",
+            "llm/a100 llm/l4",
+            "llm/a100 llm/mi210",
+            "llm/l4 llm/a100",
+            "caps/v100 caps/a40",
+        ],
+    }
+    files = {
+        kind: [[f"{name}.csv" for name in task.split()] for task in own]
+        for kind, own in tasks.items()
+    }
+    path.write_text(json.dumps(files, indent=2) + "\n")
 
 
 def write_tasks(path: Path) -> None:
@@ -182,9 +237,10 @@ def write_tasks(path: Path) -> None:
 
 def convert(upstream: Path, out: Path) -> None:
     wang = upstream / "blackjack2015+NV-DVFS-Benchmark/data"
-    write(out / "dvfs", "v100", V100, dvfs(wang, "v100"))
-    write(
-        out / "dvfs",
+    write_both(out, "dvfs", "v100", V100, dvfs(wang, "v100"))
+    write_both(
+        out,
+        "dvfs",
         "rtx8000",
         ("Quadro RTX 8000", 72, 16.3, 672, 1395, 12, 260),
         dvfs(wang, "rtx8000"),
@@ -192,7 +248,9 @@ def convert(upstream: Path, out: Path) -> None:
 
     ali = upstream / "ghazanfarttu+Optimal-GPU-frequency-using-DNN-based-models/AE/datasets"
     write(out / "spec", "v100", V100, spec_v100(upstream / "nsfcac+gpupowermodel/datasets"))
-    write(out / "spec", "a100", ("A100 SXM4 80GB", 108, 19.5, 2039, 1275, 7, 500), spec_a100(ali))
+    write_both(
+        out, "spec", "a100", ("A100 SXM4 80GB", 108, 19.5, 2039, 1275, 7, 500), spec_a100(ali)
+    )
 
     lisbon = upstream / "hpc-ulisboa+gpupowermodel/v2.0_TPDS2019"
     write(
@@ -223,6 +281,18 @@ def convert(upstream: Path, out: Path) -> None:
         ("L4", ("L4", 58, 30.3, 300, 795, 5, 72)),
         ("MI210", ("Instinct MI210", 104, 22.6, 1638, 1000, 6, 300)),
     ):
-        write(out / "llm", gpu.lower(), spec, llm(berlin / f"mfu_aggregated_per_config_{gpu}.csv"))
+        write_both(
+            out, "llm", gpu.lower(), spec, llm(berlin / f"mfu_aggregated_per_config_{gpu}.csv")
+        )
+
+    timed = out.with_name("timed")
+    michigan = upstream / "ml-energy+zeus/examples/research_reproducibility/zeus_nsdi23/trace"
+    for gpu, spec in (
+        ("v100", V100),
+        ("a40", ("A40", 84, 37.4, 696, 1305, 8, 300)),
+        ("rtx6000", ("Quadro RTX 6000", 72, 16.3, 672, 1440, 12, 260)),
+    ):
+        write(timed / "caps", gpu, spec, caps(michigan / f"summary_power_{gpu}.csv"))
 
     write_tasks(out / "tasks.json")
+    write_forecast_tasks(timed / "tasks.json")

@@ -28,6 +28,7 @@ nb::list lenient_texts(const std::vector<std::string>& texts);
 Progress interruptible();
 
 void bind_samples(nb::module_& module);
+void bind_forecast(nb::module_& module);
 void bind_models(nb::module_& module);
 void bind_analyses(nb::module_& module);
 

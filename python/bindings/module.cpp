@@ -58,5 +58,6 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
   module.attr("version") = wattbridge::version();
   bind_samples(module);
   bind_models(module);
+  bind_forecast(module);
   bind_analyses(module);
 }

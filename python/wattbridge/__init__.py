@@ -8,6 +8,7 @@ watts = model.predict(wattbridge.read("today.dmon"))
 from . import _core
 from ._energy import energy
 from ._fit import adapt, suggest, train
+from ._forecast import forecast
 from ._gpus import distance, gpus
 from ._messages import Error, UsageError, WattbridgeWarning
 from ._model import Evaluation, Model, load
@@ -27,6 +28,7 @@ __all__ = [
     "adapt",
     "distance",
     "energy",
+    "forecast",
     "gpus",
     "load",
     "read",

@@ -43,6 +43,24 @@ std::map<std::string, const CatalogueEntry*> index_by_key() {
   return index;
 }
 
+/// A vGPU is named after its board and its profile, as in "GRID V100DX-32C" or "NVIDIA A10-24Q".
+std::string board_of_vgpu(std::string_view name) {
+  static const std::map<std::string, std::string> boards = {
+      {"p100", "p100-pcie"},       {"v100", "v100-pcie"},       {"v100d", "v100-pcie"},
+      {"v100x", "v100-sxm2"},      {"v100dx", "v100-sxm2"},     {"a100", "a100-pcie-40gb"},
+      {"a100d", "a100-pcie-80gb"}, {"a100x", "a100-sxm4-40gb"}, {"a100dx", "a100-sxm4-80gb"},
+      {"h100", "h100-pcie"},       {"h100l", "h100-nvl"},       {"h100xm", "h100-sxm5"},
+      {"rtxa5000", "rtx-a5000"},   {"rtxa6000", "rtx-a6000"}};
+  std::vector<std::string> words = telling_words(name);
+  std::erase(words, "grid");
+  if (words.size() != 2) return {};
+  const std::size_t letter = words[1].find_first_not_of("0123456789");
+  const bool is_profile = letter > 0 && letter == words[1].size() - 1 &&
+                          std::string_view("abcq").find(words[1].back()) != std::string_view::npos;
+  if (!is_profile) return {};
+  return boards.contains(words[0]) ? boards.at(words[0]) : words[0];
+}
+
 /// The ids whose model number is closest to a word of `name`, allowing for one typing error.
 std::vector<std::string> near_matches(std::string_view name) {
   std::vector<std::string> words = telling_words(name);
@@ -64,7 +82,8 @@ std::vector<std::string> near_matches(std::string_view name) {
 
 const CatalogueEntry* lookup_gpu(std::string_view name) {
   static const auto index = index_by_key();
-  const auto found = index.find(name_key(name));
+  auto found = index.find(name_key(name));
+  if (found == index.end()) found = index.find(name_key(board_of_vgpu(name)));
   return found == index.end() ? nullptr : found->second;
 }
 

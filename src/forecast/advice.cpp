@@ -7,6 +7,7 @@
 
 #include "core/columns.hpp"
 #include "core/text.hpp"
+#include "wattbridge/error.hpp"
 
 namespace wattbridge::forecasting {
 namespace {
@@ -59,15 +60,43 @@ std::string budget_advice(const ScenarioForecast& best, double budget_w) {
       best.name == "logged" ? "as logged" : best.name, number_text(best.throughput));
 }
 
+std::vector<std::string> flags_of_all(const JobForecast& job) {
+  std::optional<std::vector<std::string>> shared;
+  for (const ScenarioForecast& row : std::span(job.scenarios).subspan(1)) {
+    if (!row.can_run()) continue;
+    if (!shared) shared = row.flags;
+    std::erase_if(*shared, [&](const std::string& flag) { return !has_column(row.flags, flag); });
+  }
+  return shared.value_or(std::vector<std::string>());
+}
+
 }  // namespace
+
+double price_of_an_hour(const std::string& gpu, const ForecastOptions& options) {
+  const auto& prices = options.price_per_gpu_hour;
+  if (prices.empty()) return 0;
+  auto found = std::ranges::find_if(prices, [&](auto& own) { return same_part(own.first, gpu); });
+  if (found == prices.end()) found = prices.find("");
+  if (found != prices.end()) return found->second;
+  throw Error(fmt::format("there is no price for an hour of {}", in_quotes(gpu)),
+              "Give --gpu-hour-price GPU=PRICE for every part, or one price with no name");
+}
+
+std::string shared_flags(const JobForecast& job) {
+  const std::vector<std::string> flags = flags_of_all(job);
+  return flags.empty() ? "" : "Flags of every forecast: " + join(flags);
+}
 
 void recommend(JobForecast& job, const ForecastOptions& options) {
   const double slowdown = options.max_slowdown_percent.value_or(
       options.budget_w ? std::numeric_limits<double>::infinity() : default_slowdown_percent);
-  const bool by_cost = !options.price_per_gpu_hour.empty() && job.scenarios.front().cost > 0;
+  const bool by_cost = !options.price_per_gpu_hour.empty();
   const auto burden = [&](const ScenarioForecast& row) {
     if (options.budget_w) return 1 / row.throughput;
-    return by_cost ? row.cost : row.energy_ratio.value;
+    if (!by_cost) return row.energy_ratio.value;
+    // For each hour as logged, since the job's length may be unknown.
+    return row.time_ratio.value * (price_of_an_hour(row.gpu, options) +
+                                   row.power_w.value / 1000 * options.price_per_kwh.value_or(0));
   };
   double least = burden(job.scenarios.front()) * (1 - least_gain);
   for (std::size_t k = 1; k < job.scenarios.size(); ++k) {
@@ -85,7 +114,7 @@ void recommend(JobForecast& job, const ForecastOptions& options) {
                     by_cost ? "money" : "energy", slowdown);
   } else {
     const std::string cost =
-        by_cost ? fmt::format("cost {:+.0f}%, ", percent(best.cost / job.scenarios.front().cost))
+        by_cost ? fmt::format("cost {:+.0f}%, ", percent(least / burden(job.scenarios.front())))
                 : "";
     job.advice = fmt::format(
         "Recommended within a slowdown of {:g}%: {}, with {}energy {} and time {}.", slowdown,
@@ -114,9 +143,11 @@ std::vector<std::vector<std::string>> cells_by_energy(const JobForecast& job) {
 
   std::vector<ScenarioForecast> rows = job.scenarios;
   std::ranges::stable_sort(rows, {}, [](const ScenarioForecast& row) {
-    return row.can_run() ? row.energy_ratio.value : std::numeric_limits<double>::infinity();
+    return row.can_run() ? std::round(1e3 * row.energy_ratio.value)
+                         : std::numeric_limits<double>::infinity();
   });
-  for (const ScenarioForecast& row : rows) {
+  const std::vector<std::string> shared = flags_of_all(job);
+  for (ScenarioForecast& row : rows) {
     std::vector<std::string> line = {printable(row.name)};
     if (row.can_run()) {
       line.insert(line.end(), {change_text(row.energy_ratio), change_text(row.time_ratio),
@@ -127,8 +158,12 @@ std::vector<std::vector<std::string>> cells_by_energy(const JobForecast& job) {
       const double value = row.*column.figure * column.scale;
       line.push_back(is_missing(value) ? "" : number_text(value));
     }
+    std::erase_if(row.flags, [&](const std::string& flag) { return has_column(shared, flag); });
     line.push_back(join(row.flags, " "));
     cells.push_back(std::move(line));
+  }
+  if (std::ranges::all_of(rows, [](const auto& row) { return row.flags.empty(); })) {
+    for (auto& line : cells) line.pop_back();
   }
   return cells;
 }

@@ -24,6 +24,9 @@ using Rows = std::vector<std::size_t>;
 /// A job is told of rows that give no power once they cover this share of its time.
 constexpr double noticeable_share = 0.05;
 
+/// No board's mean is this far above its highest limit.
+constexpr double implausible_share = 1.2;
+
 /// The mean of the rows that have a value.
 double weighted_mean(const Rows& rows, std::span<const double> weights, const auto& value_at) {
   double sum = 0;
@@ -98,7 +101,7 @@ class JobFinder {
     }
   }
 
-  const Part& part_named(const std::string& name) {
+  const Part& part_named(std::string_view name) {
     const std::optional<Gpu>& given = options_.gpu;
     if (given && same_part(name, given->name)) return parts_[*given];
     if (const auto own = options_.parts.find(name); own != options_.parts.end()) {
@@ -124,7 +127,7 @@ class JobFinder {
   }
 
   std::vector<std::pair<Job, Rows>> group_rows() {
-    std::map<std::string, const Part*> parts;
+    std::map<std::string_view, const Part*> parts;
     std::map<std::tuple<std::string_view, const Part*, std::string_view, double, double>,
              std::size_t>
         places;
@@ -135,7 +138,7 @@ class JobFinder {
         ++slices;
         continue;
       }
-      const std::string& gpu = registry_[boards_[row]]->gpu;
+      const std::string_view gpu = rows_.text_at(column::gpu, row);
       const Part*& part = parts[gpu];
       if (part == nullptr) part = &part_named(gpu);
       const std::string_view run = rows_.text_at(column::run, row);
@@ -181,6 +184,13 @@ class JobFinder {
     }
     job.power_w = mean(rows, watts_);
     add_phases(job, rows);
+    const Gpu& gpu = job.part->gpu;
+    const double most_w = std::fmax(gpu.max_limit_w.value_or(gpu.tdp_w), job.logged_limit_w());
+    if (job.power_w > implausible_share * most_w) {
+      told_.warnings.push_back(
+          fmt::format("{} draws {:.0f} W, but the limit of {} is {:g} W at most; is that its part?",
+                      in_quotes(job.name), job.power_w, in_quotes(gpu.name), most_w));
+    }
     return true;
   }
 
@@ -205,7 +215,8 @@ class JobFinder {
     }
     job.boards = boards.size();
     const double device_seconds = weight_of(rows);
-    if (device_seconds == 0) {
+    job.is_series = device_seconds > 0;
+    if (!job.is_series) {
       for (const std::size_t row : rows) weights_[row] = 1;
       job.seconds = job.device_seconds = job.duration_s;
       return;

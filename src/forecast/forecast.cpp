@@ -108,14 +108,20 @@ class Forecaster {
     for (const Job& job : jobs) {
       parts_[job.part->gpu].accept(job.logged_clock_mhz(), job.logged_limit_w());
     }
+    // Scenario by scenario, so that what is learned for one serves every job in turn.
+    std::vector<std::vector<Scenario>> scenarios;
+    std::size_t most = 0;
     for (const Job& job : jobs) {
-      JobForecast answer{job.name, {as_logged(job)}};
-      for (const Scenario& scenario : scenarios_for(job)) {
-        answer.scenarios.push_back(elsewhere(job, scenario));
-      }
-      recommend(answer, options_);
-      result_.jobs.push_back(std::move(answer));
+      result_.jobs.push_back({job.name, {as_logged(job)}});
+      most = std::max(most, scenarios.emplace_back(scenarios_for(job)).size());
     }
+    for (std::size_t place = 0; place < most; ++place) {
+      for (std::size_t k = 0; k < jobs.size(); ++k) {
+        if (place >= scenarios[k].size()) continue;
+        result_.jobs[k].scenarios.push_back(elsewhere(jobs[k], scenarios[k][place]));
+      }
+    }
+    for (JobForecast& job : result_.jobs) recommend(job, options_);
     if (!options_.models.empty() && std::ranges::all_of(jobs, &Job::is_measured)) {
       result_.notes.emplace_back("every job has measured power, so no model was needed");
     }
@@ -162,7 +168,7 @@ class Forecaster {
                          .flags = flags_of(job)};
     const Outcome outcome = job.at({job.part});
     add_totals(job, row);
-    add_boards(job, job.power_sd, outcome.peak_to_mean,
+    add_boards(job, job.power_sd, outcome,
                job.complete({job.part}).limit_w * outcome.overshoot * limit_tolerance, row);
     return row;
   }
@@ -237,18 +243,8 @@ class Forecaster {
       if (is_so) row.flags.emplace_back(flag);
     }
     add_totals(job, row);
-    add_boards(job, power_sd, answer.outcome.peak_to_mean, most_w, row);
+    add_boards(job, power_sd, answer.outcome, most_w, row);
     return row;
-  }
-
-  double price_of_an_hour(const std::string& gpu) const {
-    const auto& prices = options_.price_per_gpu_hour;
-    if (prices.empty()) return 0;
-    auto found = std::ranges::find_if(prices, [&](auto& own) { return same_part(own.first, gpu); });
-    if (found == prices.end()) found = prices.find("");
-    if (found != prices.end()) return found->second;
-    throw Error(fmt::format("there is no price for an hour of {}", in_quotes(gpu)),
-                "Give --gpu-hour-price GPU=PRICE for every part, or one price with no name");
   }
 
   void add_totals(const Job& job, ScenarioForecast& row) const {
@@ -257,21 +253,21 @@ class Forecaster {
     row.energy_j = device_seconds * row.power_w.value;
     if (!options_.price_per_kwh && options_.price_per_gpu_hour.empty()) return;
     row.cost = row.energy_j / joules_per_kwh * options_.price_per_kwh.value_or(0) +
-               device_seconds / 3600 * price_of_an_hour(row.gpu);
+               device_seconds / 3600 * price_of_an_hour(row.gpu, options_);
   }
 
   /// The forecast's own error is the same for every board, and so is the luck of the boards that
   /// were logged. Only the differences between the new boards average out. Boards that run one job
   /// reach its peak together.
-  void add_boards(const Job& job, double power_sd, double peak_to_mean, double most_w,
+  void add_boards(const Job& job, double power_sd, const Outcome& outcome, double most_w,
                   ScenarioForecast& row) const {
     if (!options_.budget_w) return;
     double boards = std::numeric_limits<double>::infinity();
     for (double before = 0; boards != before && boards > 0;) {
-      const double sd = std::hypot(
-          power_sd, board_sd * std::sqrt(1 / static_cast<double>(job.boards) + 1 / boards));
-      row.reserved_w = options_.overhead_w +
-                       std::fmin(row.power_w.value * peak_to_mean * std::exp(z_90 * sd), most_w);
+      const double sd = std::hypot(power_sd, board_sd / std::sqrt(job.boards),
+                                   std::hypot(board_sd, outcome.spread) / std::sqrt(boards));
+      const double high_w = row.power_w.value * outcome.peak_to_mean * std::exp(z_90 * sd);
+      row.reserved_w = options_.overhead_w + std::fmin(high_w, most_w);
       before = std::exchange(boards, std::floor(*options_.budget_w / row.reserved_w));
     }
     row.boards = boards;
@@ -318,7 +314,13 @@ void validate(const ForecastOptions& options) {
     throw UsageError("an overhead counts only against a budget", "Give --budget too");
   }
   if (options.gpu) validate(*options.gpu);
-  for (const Gpu& gpu : options.to) validate(gpu);
+  for (const Gpu& gpu : options.to) {
+    validate(gpu);
+    if (std::ranges::count(options.to, gpu) > 1) {
+      throw UsageError(fmt::format("{} is given twice", in_quotes(gpu.name)),
+                       "Give each part once");
+    }
+  }
   for (const auto& [name, gpu] : options.parts) validate(gpu);
 }
 

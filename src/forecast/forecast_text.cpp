@@ -104,10 +104,16 @@ std::string Forecast::report() const {
   std::string text;
   for (const JobForecast& job : jobs) {
     const auto cells = forecasting::cells_by_energy(job);
-    text += fmt::format("{} on {}\n{}{}\n\n", printable(job.workload),
-                        printable(job.scenarios.front().gpu),
-                        text_table(cells, 'l' + std::string(cells.front().size() - 2, 'r'), 2),
-                        printable(job.advice));
+    std::string alignment;
+    for (const std::string& heading : cells.front()) {
+      alignment += heading == "scenario" || heading == "flags" ? 'l' : 'r';
+    }
+    text += fmt::format("{} on {}\n{}", printable(job.workload),
+                        printable(job.scenarios.front().gpu), text_table(cells, alignment, 2));
+    if (const std::string flags = forecasting::shared_flags(job); !flags.empty()) {
+      text += fmt::format("  {}\n", flags);
+    }
+    text += printable(job.advice) + "\n\n";
   }
   text += "Energy and time are changes from the job as logged. 90% intervals are in brackets.\n";
   for (const auto& [flag, meaning] : forecasting::explain_flags(*this)) {

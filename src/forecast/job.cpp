@@ -44,7 +44,7 @@ void add_errors(const Job& job, const Setting& asked, Outcome& outcome) {
   const double start_mhz =
       moves ? asked.part->top_mhz : job.busy_mean(std::mem_fn(&Phase::clock_mhz));
   const double clock_change = std::abs(std::log(outcome.clock_mhz / start_mhz));
-  const bool by_limit = !moves && !is_missing(asked.limit_w) && is_missing(asked.clock_mhz);
+  const bool by_limit = !moves && std::abs(asked.limit_w - job.complete({job.part}).limit_w) > 1;
   outcome.power.sd = repeat_sd + clock_power_sd * std::sqrt(by_limit ? std::abs(outcome.power.mean)
                                                                      : clock_change);
   outcome.time.sd = repeat_sd + (by_limit ? limit_time_sd : clock_time_sd) * clock_change;
@@ -104,6 +104,7 @@ Outcome Job::at(const Setting& setting) const {
   Outcome outcome;
   double time = 0;
   double energy = 0;
+  double squares = 0;
   double busy_time = 0;
   double cycles = 0;
   double time_over_limit = 0;
@@ -113,6 +114,7 @@ Outcome Job::at(const Setting& setting) const {
     const double own_time = time_shares[k] * there.time;
     time += own_time;
     energy += own_time * there.power_w;
+    squares += own_time * there.power_w * there.power_w;
     busy_time += own_time * phases[k].roofline().busy();
     cycles += own_time * phases[k].roofline().busy() * there.clock_mhz;
     time_over_limit += there.over_limit ? own_time : 0;
@@ -121,7 +123,12 @@ Outcome Job::at(const Setting& setting) const {
   outcome.power.mean = std::log(energy / time / power_w);
   outcome.time.mean = std::log(time);
   outcome.clock_mhz = cycles / busy_time;
-  outcome.peak_to_mean = std::max(peak_w(std::move(stretches), time) * time / energy, 1.0);
+  const double mean_w = energy / time;
+  if (is_series) {
+    outcome.peak_to_mean = std::max(peak_w(std::move(stretches), time) / mean_w, 1.0);
+  } else {
+    outcome.spread = std::sqrt(std::max(squares / time / (mean_w * mean_w) - 1, 0.0));
+  }
   outcome.overshoot = busy_mean(std::mem_fn(&Phase::overshoot));
   outcome.over_limit = time_over_limit > noticeable_share * time;
   add_errors(*this, setting, outcome);

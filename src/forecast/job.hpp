@@ -18,8 +18,11 @@ struct Outcome {
   LogRatio power{};
   LogRatio time{};
   double clock_mhz = missing;
-  double peak_to_mean = 1;  ///< The power that is exceeded for 5% of the time, over the mean.
-  double overshoot = 1;     ///< How far above a limit that holds the job's sensor reads.
+  /// Over the mean power: that which a time series exceeds for 5% of its time, and the standard
+  /// deviation of rows that have no times.
+  double peak_to_mean = 1;
+  double spread = 0;
+  double overshoot = 1;  ///< How far above a limit that holds the job's sensor reads.
   bool over_limit = false;
   bool assumed_rate = false;  ///< The job uses a pipe whose rate a datasheet lacks.
 };
@@ -34,6 +37,7 @@ struct Job {
   double power_w = missing;
   double power_sd = 0;  ///< Of its logarithm. 0 where it was measured.
   Flags model_flags = 0;
+  bool is_series = false;
   double duration_s = missing;
   double seconds = missing;
   double device_seconds = missing;

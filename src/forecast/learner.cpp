@@ -155,7 +155,7 @@ LogRatio MissModel::correct(const Change& change, LogRatio prior) const {
 Learner::Learner(std::vector<Job> runs) {
   std::map<std::string, std::vector<Run>> by_name;
   for (Job& job : runs) {
-    const Setting setting = job.complete({job.part});
+    const Setting setting = job.complete({.part = job.part, .limit_w = job.logged_limit_w()});
     std::vector<Run>& own = by_name[job.name];
     own.push_back({std::move(job), setting});
   }
@@ -214,17 +214,17 @@ const Learner::Models& Learner::models_for(const Change& change) {
   if (workloads_.empty() || !changes_setting(change)) return none;
   const auto rounded = [](Setting setting) {
     for (double* value : {&setting.clock_mhz, &setting.limit_w}) {
-      constexpr double step = same_setting / 2;
-      *value = std::exp(std::round(std::log(*value) / step) * step);
+      *value = std::exp(std::round(std::log(*value) / same_setting) * same_setting);
     }
     return setting;
   };
   const Change asked{.from = rounded(change.from), .to = rounded(change.to)};
+  if (!changes_setting(asked)) return none;
   const std::pair key{SettingKey(asked.from.part, asked.from.clock_mhz, asked.from.limit_w),
                       SettingKey(asked.to.part, asked.to.clock_mhz, asked.to.limit_w)};
   auto found = fitted_.find(key);
   if (found == fitted_.end()) {
-    constexpr std::size_t most_kept = 64;
+    constexpr std::size_t most_kept = 128;
     if (fitted_.size() == most_kept) fitted_.clear();
     found = fitted_.emplace(key, fit(asked)).first;
   }

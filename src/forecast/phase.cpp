@@ -20,8 +20,9 @@ constexpr double idle_busy = 0.005;
 constexpr double fp32_weight = 0.25;
 
 double limit_of(const Part& part, const PhaseReading& reading) {
-  const double limit = is_missing(reading.limit_w) ? part.gpu.tdp_w : reading.limit_w;
-  return std::max(limit, reading.power_w / most_overshoot);
+  if (!is_missing(reading.limit_w))
+    return std::max(reading.limit_w, reading.power_w / most_overshoot);
+  return reading.power_w > most_overshoot * part.gpu.tdp_w ? reading.power_w : part.gpu.tdp_w;
 }
 
 /// A clock that the limit forced was not chosen, and would rise with the limit.

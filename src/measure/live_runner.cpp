@@ -10,6 +10,7 @@
 #include "core/text.hpp"
 #include "live/allocation.hpp"
 #include "live/live_reader.hpp"
+#include "live/nvml/datasheet.hpp"
 #include "measure/load.hpp"
 #include "measure/steady.hpp"
 #include "wattbridge/error.hpp"
@@ -142,7 +143,16 @@ class LiveRunner : public LoadRunner {
                                            : !run.is_outside() && board_.processes().size() > 1;
     if (company) warn_of_company();
     if (!batch_job().empty()) row.add_text(column::job).fill(batch_job());
+    if (const auto gpu = datasheet(); gpu && !run.parts.empty()) {
+      row.add_numbers(column::duration)[0] = seconds_per_work(row, *gpu);
+    }
     return {.outcome = Outcome::measured, .row = std::move(row)};
+  }
+
+  std::optional<Gpu> datasheet() const {
+    const std::string& name = board_.device().name;
+    const CatalogueEntry* entry = lookup_gpu(name);
+    return entry != nullptr ? entry->gpu : nvml::draft_datasheet(name, board_.hardware());
   }
 
   Measurement cut_short(const Run& run) const {

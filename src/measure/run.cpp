@@ -1,10 +1,13 @@
 #include "measure/run.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "forecast/part.hpp"
+#include "wattbridge/schema.hpp"
 
 namespace wattbridge {
 
@@ -39,6 +42,22 @@ std::vector<std::string> Run::stress_arguments() const {
                                         fmt::format("{:g}", duty)};
   if (!size.empty()) arguments.insert(arguments.end(), {"--size", size});
   return arguments;
+}
+
+double seconds_per_work(const Samples& row, const Gpu& gpu) {
+  constexpr double least_counted = 0.02;
+  const forecasting::Part part(completed(gpu));
+  const Activity activity = ActivityColumns(row)[0];
+  const double clock_mhz = row.number_at(column::sm_clock, 0);
+  double busiest = activity[Activity::dram];
+  double rate = std::fmax(busiest, 0) * gpu.bandwidth_gbs / 1000;
+  for (std::size_t k = 0; k < part.tflops_per_mhz.size(); ++k) {
+    const double share = std::fmax(activity[Activity::fp32 + k], 0);
+    const double peak = part.tflops_per_mhz[k];
+    rate += share * clock_mhz * (is_missing(peak) ? part.tflops_per_mhz[0] : peak);
+    busiest = std::fmax(busiest, share);
+  }
+  return busiest >= least_counted ? 1 / rate : missing;
 }
 
 }  // namespace wattbridge

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "live/source.hpp"
+#include "wattbridge/gpu.hpp"
 
 namespace wattbridge {
 
@@ -36,5 +37,10 @@ struct Run {
   /// For wattbridge-stress.
   std::vector<std::string> stress_arguments() const;
 };
+
+/// For `duration_s`: the seconds that a steady load, whose mean counters are `row`, takes for 10^12
+/// operations and bytes. A load keeps its mix of the two at any clock, so this goes with its run
+/// time. Missing if the counters do not show its work.
+double seconds_per_work(const Samples& row, const Gpu& gpu);
 
 }  // namespace wattbridge

@@ -19,14 +19,13 @@ Point point_of(const ScenarioForecast& row) {
 }
 
 /// A scenario's two intervals, as a cross through its dot.
-void add_intervals(const ScenarioForecast& row, std::vector<Point>& lines) {
+std::vector<Point> cross_of(const ScenarioForecast& row) {
   const Point centre = point_of(row);
-  lines.insert(lines.end(), {{100 * row.time_ratio.low, centre.y},
-                             {100 * row.time_ratio.high, centre.y},
-                             {},
-                             {centre.x, 100 * row.energy_ratio.low},
-                             {centre.x, 100 * row.energy_ratio.high},
-                             {}});
+  return {{100 * row.time_ratio.low, centre.y},
+          {100 * row.time_ratio.high, centre.y},
+          {},
+          {centre.x, 100 * row.energy_ratio.low},
+          {centre.x, 100 * row.energy_ratio.high}};
 }
 
 Axis axis_for(std::span<const Point> points, double Point::* value) {
@@ -41,15 +40,14 @@ Axis axis_for(std::span<const Point> points, double Point::* value) {
 }
 
 Html chart(const JobForecast& job) {
-  Series intervals{Mark::dashes, "grey"};
-  for (const ScenarioForecast& row : job.scenarios) {
-    if (row.can_run()) add_intervals(row, intervals.points);
-  }
-  Plot plot{axis_for(intervals.points, &Point::x),
-            axis_for(intervals.points, &Point::y),
+  const Series intervals{Mark::dashes, "green", cross_of(job.scenarios[job.recommended])};
+  std::vector<Point> all = intervals.points;
+  std::ranges::transform(job.scenarios, std::back_inserter(all), point_of);
+  Plot plot{axis_for(all, &Point::x),
+            axis_for(all, &Point::y),
             "Run time, % of that logged",
             {intervals},
-            300};
+            340};
   // A dot is named unless that would cover a name, and those that matter most come first.
   std::vector<std::size_t> order = {job.recommended};
   for (std::size_t k = 0; k < job.scenarios.size(); ++k) {
@@ -59,8 +57,9 @@ Html chart(const JobForecast& job) {
   for (const std::size_t k : order) {
     Point point = point_of(job.scenarios[k]);
     const auto is_near = [&](const Point& other) {
-      return std::abs(plot.x.percent(point.x) - plot.x.percent(other.x)) < 12 &&
-             std::abs(plot.y.percent(point.y) - plot.y.percent(other.y)) < 6;
+      const auto letters = static_cast<double>(other.label.size() + job.scenarios[k].name.size());
+      return std::abs(plot.x.percent(point.x) - plot.x.percent(other.x)) < 0.6 * letters &&
+             std::abs(plot.y.percent(point.y) - plot.y.percent(other.y)) < 5;
     };
     if (std::ranges::none_of(named, is_near)) {
       point.label = job.scenarios[k].name;
@@ -72,7 +71,8 @@ Html chart(const JobForecast& job) {
   }
   const auto keys = std::to_array<LegendEntry>(
       {{"Recommended", "green"}, {"Other scenarios", "blue"}, {"As logged", "ink"}});
-  return panel("Energy, % of that logged", "Lower is less energy. Dashes are 90% intervals",
+  return panel("Energy, % of that logged",
+               "Lower is less energy. Dashes are the 90% intervals of the recommended scenario",
                legend(keys) + xy_chart(plot));
 }
 
@@ -82,6 +82,9 @@ Html scenario_table(const JobForecast& job) {
   for (const auto& line : std::span(cells).subspan(1)) {
     auto& row = all.rows.emplace_back();
     for (const std::string& cell : line) row.push_back({cell});
+  }
+  if (const std::string flags = forecasting::shared_flags(job); !flags.empty()) {
+    all.footnotes.push_back(flags);
   }
   return table(all);
 }

@@ -38,12 +38,12 @@ def test_keeps_nothing_whose_hash_is_wrong(mirror, tmp_path):
 def test_reproduces_the_sample_tables(public_data, tmp_path):
     command = [sys.executable, fetch.__file__, "--mirror", public_data / "upstream"]
     subprocess.run([*command, "--data", tmp_path], check=True)
-    tables = sorted((public_data / "measured").glob("*/*"))
-    assert len(tables) == 22
+    tables = [*public_data.glob("measured/*/*"), *public_data.glob("timed/*/*")]
+    assert len(tables) == 42
     for table in tables:
         assert (tmp_path / table.relative_to(public_data)).read_bytes() == table.read_bytes()
-    ours, theirs = (
-        json.loads((folder / "measured/tasks.json").read_text())
-        for folder in (tmp_path, public_data)
-    )
-    assert list(ours.items()) == list(theirs.items())
+    for name in ("measured/tasks.json", "timed/tasks.json"):
+        ours, theirs = (
+            json.loads((folder / name).read_text()) for folder in (tmp_path, public_data)
+        )
+        assert list(ours.items()) == list(theirs.items())

@@ -38,6 +38,29 @@ TEST(Catalogue, KnowsTheNamesThatDriversPrint) {
   EXPECT_EQ(find_gpu("NVIDIA H100 80GB HBM3"), find_gpu("h100-sxm5"));
   EXPECT_EQ(find_gpu("NVIDIA GeForce RTX 2080 Ti"), find_gpu("rtx2080ti"));
   EXPECT_EQ(find_gpu("Instinct MI210"), find_gpu("MI210"));
+  EXPECT_EQ(find_gpu("AMD Instinct MI250X / MI250"), find_gpu("mi250x"));
+  EXPECT_EQ(find_gpu("NVIDIA PG509-210"), find_gpu("a100-sxm4-80gb"));
+  EXPECT_EQ(find_gpu("GRID V100-32C"), find_gpu("v100-pcie"));
+  EXPECT_EQ(find_gpu("GRID V100DX-32C"), find_gpu("v100-sxm2"));
+  EXPECT_EQ(find_gpu("NVIDIA A10-24Q"), find_gpu("a10"));
+  EXPECT_EQ(lookup_gpu("A100 80GB"), nullptr);
+  EXPECT_EQ(lookup_gpu(""), nullptr);
+}
+
+TEST(Catalogue, RangesHoldTheDefaults) {
+  for (const CatalogueEntry& entry : catalogue()) {
+    const Gpu& gpu = entry.gpu;
+    EXPECT_EQ(completed(gpu), gpu) << entry.id;
+    EXPECT_GE(gpu.max_clock_mhz, gpu.base_clock_mhz) << entry.id;
+    EXPECT_GE(gpu.tensor_tflops, gpu.fp32_tflops) << entry.id;
+  }
+}
+
+TEST(Catalogue, FillsWhatAnOldFileLacks) {
+  const Gpu gpu = completed({"A100 SXM4 80GB", 108, 19.5, 2039, 1275, 7, 500});
+  EXPECT_EQ(gpu.tensor_tflops, 312);
+  EXPECT_EQ(gpu.min_limit_w, 100);
+  EXPECT_EQ(gpu.max_limit_w, 500);
 }
 
 TEST(Catalogue, AnUnknownNameGetsNearMatchesAndTheJsonRoute) {

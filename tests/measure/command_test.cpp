@@ -47,9 +47,33 @@ TEST(Calibrate, MakesAModelThatPredictsUnseenWorkloads) {
   EXPECT_EQ(workloads_in(node).size(), test::stress_plan().survey.size() - 1);
   const Model model = load_model(node.folder().path("out/model.json"));
   const Metrics unseen = evaluate(model, test::unseen_workloads(find_gpu("h100-sxm5"))).overall;
+  EXPECT_GT(read_samples(node.folder().path("out/samples.csv")).number_at("duration_s", 1), 0);
   EXPECT_EQ(unseen.rows, 84);
   EXPECT_LT(unseen.mape_percent, 8);
   RecordProperty("mape_percent", std::to_string(unseen.mape_percent));
+}
+
+TEST(Calibrate, TimesALoadByTheWorkThatItsCountersShow) {
+  const auto seconds = [](double fp32, double dram, double clock_mhz) {
+    Samples row(1);
+    row.add_numbers("fp32_active")[0] = fp32;
+    row.add_numbers("dram_active")[0] = dram;
+    row.add_numbers("sm_clock_mhz")[0] = clock_mhz;
+    return seconds_per_work(row, find_gpu("a100-sxm4-80gb"));
+  };
+  EXPECT_NEAR(seconds(1, 0, 1410), 1 / 19.5, 1e-4);
+  EXPECT_NEAR(seconds(0.8, 0.05, 705) / seconds(0.8, 0.1, 1410), 2, 1e-9);
+  EXPECT_NEAR(seconds(0.2, 0.9, 705) / seconds(0.1, 0.9, 1410), 1, 1e-9);
+  EXPECT_TRUE(is_missing(seconds(0, 0, 1410)));
+}
+
+TEST(Record, WritesTheDurationOfACommandThatSucceeded) {
+  const Node node("hopper\n");
+  node.run("wattbridge record -o ok.csv -- sleep 0.3; wattbridge record -o failed.csv -- false");
+  const Samples ok = read_samples(node.folder().path("ok.csv"));
+  EXPECT_GT(ok.number_at("duration_s", ok.size() - 1), 0.1);
+  EXPECT_THAT(read_samples(node.folder().path("failed.csv")).numbers("duration_s"),
+              testing::Each(testing::IsNan()));
 }
 
 TEST(Calibrate, UnderSlurmUsesItsOwnGpuAndAnswersSigtermWithAModel) {

@@ -1,5 +1,7 @@
 #include "wattbridge/forecast.hpp"
 
+#include <charconv>
+
 #include <fmt/core.h>
 
 #include "cli/command.hpp"
@@ -20,10 +22,17 @@ namespace {
 double parse_quantity(std::string_view option, std::string_view text, Unit unit) {
   text = trim(text);
   const std::size_t end = text.find_last_of("0123456789.") + 1;
-  const auto scale = end == text.size() ? Scale() : unit_scale(unit, trim(text.substr(end)));
-  double value = 0;
-  parse_value(option, std::string(scale && end > 0 ? text.substr(0, end) : text), value);
-  return scale.value_or(Scale()).apply(value);
+  const std::string_view spelling = trim(text.substr(end));
+  auto scale = spelling.empty() ? Scale() : unit_scale(unit, spelling);
+  if (unit == Unit::watts && spelling == "MW") scale = {.exponent = 6};  // Logs mean milliwatts.
+  const char* last = text.data() + end;
+  double value = missing;
+  if (!scale || std::from_chars(text.data(), last, value).ptr != last || is_missing(value)) {
+    throw UsageError(
+        fmt::format("{} is {}, but it must be a number", option, in_quotes(text)),
+        fmt::format("Write a plain number, or one with a unit: {}", unit_choices(unit)));
+  }
+  return scale->apply(value);
 }
 
 std::vector<double> parse_list(std::string_view option, std::span<const std::string> lists,

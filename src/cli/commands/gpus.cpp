@@ -15,7 +15,8 @@ Row heading() { return {"id", "name", "architecture", "SMs", "TFLOPS", "GB/s", "
 
 Row datasheet_row(const Gpu& gpu) {
   const CatalogueEntry* entry = lookup_gpu(gpu.name);
-  Row row = {entry != nullptr && entry->gpu == gpu ? entry->id : "-", gpu.name, gpu.architecture};
+  Row row = {entry != nullptr && entry->gpu == completed(gpu) ? entry->id : "-", gpu.name,
+             gpu.architecture};
   for (const double value : descriptors(gpu)) row.push_back(fmt::format("{:g}", value));
   row.push_back(fmt::format("{:g}", gpu.tdp_w));
   return row;

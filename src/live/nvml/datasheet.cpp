@@ -55,7 +55,8 @@ std::optional<Gpu> draft_datasheet(const std::string& name, const Hardware& hard
             .process_nm = generation.process_nm,
             .tdp_w = std::round(hardware.default_limit_w),
             .fp64_tflops = rounded(tflops * generation.fp64_share, 100),
-            .architecture = std::string(generation.name)};
+            .architecture = std::string(generation.name),
+            .max_clock_mhz = hardware.max_clock_mhz};
     if (hardware.memory_gb > 0) gpu.memory_gb = std::round(hardware.memory_gb);
     try {
       validate(gpu);

@@ -1,0 +1,30 @@
+"""The figures of docs/forecast.md, on one seed and with some room."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+import score_forecast
+
+MOST_ERROR = {
+    "clock": (4.4, 7.2),
+    "cap": (4.2, 9.5),
+    "move": (10.5, 24),
+    "clock-alone": (9, 12),
+    "cap-alone": (6.3, 11.5),
+    "move-alone": (33, 30),
+}
+
+
+@pytest.mark.parametrize("kind", MOST_ERROR)
+def test_errors_and_coverage_on_measured_runs(binary, public_data, tmp_path, kind):
+    if not (public_data / "timed").is_dir():
+        pytest.skip("needs the timed tables of the public data: run bench/fetch.py")
+    script = [sys.executable, score_forecast.__file__, binary, "--data", public_data / "timed"]
+    subprocess.run([*script, "--kind", kind, "--seeds", "0", "--json", tmp_path / "f"], check=True)
+    mean = json.loads((tmp_path / "f").read_text())[kind]["mean"]
+    assert mean["power"] < MOST_ERROR[kind][0]
+    assert mean["time"] < MOST_ERROR[kind][1]
+    assert 80 < mean["power_coverage"] < 97
+    assert 80 < mean["time_coverage"] < 97
