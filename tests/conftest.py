@@ -56,6 +56,53 @@ def binary():
     return ROOT / "build" / "wattbridge"
 
 
+class GpuNode:
+    """A simulated node, with a line of traits for each device: see fakes/simulated_device.hpp."""
+
+    def __init__(self, folder, devices):
+        (folder / "devices").write_text("".join(f"{traits}\n" for traits in devices))
+        build = ROOT / "build"
+        hidden = ("CUDA_", "SLURM_", "LOCAL_", "OMPI_", "NO_COLOR", "COLUMNS", "LINES")
+        self.folder, self.started = folder, []
+        self.env = {name: text for name, text in os.environ.items() if not name.startswith(hidden)}
+        self.env["WATTBRIDGE_FAKE_NODE"] = str(folder)
+        for name, first in {
+            "LD_LIBRARY_PATH": f"{build}/fakes/driver",
+            "PATH": f"{build}/fakes/stress:{build}",
+            "PYTHONPATH": f"{build}/python",
+        }.items():
+            self.env[name] = ":".join(filter(None, [first, self.env.get(name)]))
+
+    def run(self, *command, check=True, **variables):
+        env = self.env | variables
+        done = subprocess.run(
+            command, cwd=self.folder, env=env, capture_output=True, text=True, timeout=300
+        )
+        assert done.returncode == 0 or not check, done.stderr
+        return done
+
+    def load(self, *arguments, program="wattbridge-stress", **variables):
+        """Starts wattbridge-stress, which runs until it is ended or the test is."""
+        command, env = [program, *arguments, "--duration", "5m"], self.env | variables
+        self.started.append(subprocess.Popen(command, env=env, stdout=subprocess.PIPE))
+        assert self.started[-1].stdout.readline() == b"ready\n"
+        return self.started[-1]
+
+
+@pytest.fixture
+def gpu_node(tmp_path):
+    nodes = []
+
+    def make(*devices):
+        nodes.append(GpuNode(tmp_path, devices))
+        return nodes[-1]
+
+    yield make
+    for process in (process for node in nodes for process in node.started):
+        process.terminate()
+        process.communicate()
+
+
 @pytest.fixture(scope="session")
 def wb():
     return pytest.importorskip("wattbridge", reason="needs the package that scripts/test builds")

@@ -3,6 +3,7 @@
 
 #include "core/columns.hpp"
 #include "core/counters.hpp"
+#include "core/processes.hpp"
 
 namespace wattbridge {
 namespace {
@@ -53,6 +54,7 @@ constexpr auto table = std::to_array<ColumnSpec>({
     {column::duration, Role::carried, Unit::seconds, 0, 1e13, 0, "time for one unit of the work"},
     {column::power_limit, Role::carried, Unit::watts, 1, max_watts, 0, "the enforced power limit"},
     {column::throttle_reasons, Role::carried, Unit::bit_mask, 0, 1e9, 0, "why clocks are held"},
+    {column::process_util, Role::carried, Unit::percent, 0, 150, 100, "a process's share of time"},
     ratio("gr_active", "time with any engine busy"),
     ratio("sm_active", "time that SMs hold a warp"),
     ratio("sm_occupancy", "resident warps over the maximum"),

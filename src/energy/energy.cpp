@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "core/processes.hpp"
 #include "core/text.hpp"
 #include "energy/sum.hpp"
 #include "energy/time_order.hpp"
@@ -184,6 +185,7 @@ ReadOptions reading_for(const EnergyOptions& options, ReadOptions reading) {
   append(reading.extra_labels, grouping.extra_labels());
   reading.needs_counters = grouping.splits_boards() || !options.models.empty();
   if (options.gpu) reading.gpu = options.gpu->name;
+  if (grouping.splits_boards()) reading.extra_columns.emplace_back(column::process_util);
   return reading;
 }
 

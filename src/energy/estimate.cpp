@@ -17,6 +17,8 @@ constexpr double pipes_weight_sd = 0.2;
 constexpr double engine_weight_sd = 0.4;
 constexpr double activity_weight_sd = 0.5;
 constexpr double size_weight_sd = 1;
+// A process's time is measured, but not how hard it works in it, which differs up to fivefold.
+constexpr double process_weight_sd = 0.6;
 // However little the model makes of it, a busy slice draws something.
 constexpr double least_dynamic_share = 0.02;
 
@@ -98,13 +100,20 @@ void add_weights(std::vector<TenantWeight>& weights, const Slice& slice,
                  const TenantWeight& whole) {
   static const std::size_t gpu_util = counter_index("gpu_util");
   const auto count = static_cast<double>(slice.tenants.size());
+  const auto own_util = [](const Tenant& tenant) {
+    return is_missing(tenant.process_util) ? tenant.counters.values[gpu_util] : tenant.process_util;
+  };
   double utilisation = 0;
-  for (const Tenant& tenant : slice.tenants) utilisation += tenant.counters.values[gpu_util];
+  for (const Tenant& tenant : slice.tenants) utilisation += own_util(tenant);
   for (const Tenant& tenant : slice.tenants) {
     TenantWeight& part = weights.emplace_back(whole);
     part.owner = tenant.owner;
     part.size /= count;
-    part.weight *= utilisation > 0 ? tenant.counters.values[gpu_util] / utilisation : 1 / count;
+    part.weight *= utilisation > 0 ? own_util(tenant) / utilisation : 1 / count;
+    if (utilisation > 0 && !is_missing(tenant.process_util)) {
+      part.slice = weights.size() - 1;  // Its turns are known, so it errs as a slice would.
+      part.weight_sd = process_weight_sd;
+    }
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "core/processes.hpp"
 #include "core/text.hpp"
 #include "energy/totals_table.hpp"
 #include "wattbridge/error.hpp"
@@ -15,6 +16,7 @@ std::vector<std::string_view> columns_of(std::string_view name) {
   using namespace column;
   if (name == device) return {host, gpu, device, device_uuid};
   if (name == slice) return {host, gpu, device, device_uuid, slice, slice_profile};
+  if (name == process) return {host, process};
   if (name == pod) return {kube_namespace, pod};
   if (name == container) return {kube_namespace, pod, container};
   const ColumnSpec* spec = find_column(name);

@@ -57,7 +57,7 @@ Estimate Ledger::unobserved(Snapshot after, const RowPrediction& rest) const {
     if (counter_specs()[k].is_activity()) after.counters.values[k] = missing;
   }
   if (!std::ranges::equal(after.tenants, owners_, {}, &Tenant::owner)) after.tenants = {{}};
-  for (Tenant& tenant : after.tenants) tenant.counters = {};
+  for (Tenant& tenant : after.tenants) tenant = {tenant.owner};
   return estimate_board(after, {.rest = rest}, idle_);
 }
 

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "numeric/statistics.hpp"
+
 namespace wattbridge::energy {
 namespace {
 
@@ -54,6 +56,8 @@ void hand_over(MeteredStep& earlier, MeteredStep& later, double time_s) {
 }
 
 }  // namespace
+
+double Energy::margin_j() const { return z_90 * std::hypot(systematic_j, std::sqrt(noise_j2)); }
 
 Energy& Energy::operator+=(const Energy& other) {
   seconds += other.seconds;

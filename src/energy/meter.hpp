@@ -22,6 +22,8 @@ struct Energy {
   double noise_j2 = 0;
 
   double joules() const { return counter_j + power_j + model_j; }
+  /// Half the width of the 90% interval.
+  double margin_j() const;
   Energy& operator+=(const Energy& other);
   /// What falls in this share of the time. The parts of a whole add up to it, errors too.
   Energy part(double share) const;

@@ -87,7 +87,10 @@ void Rollup::route(Routes& routes, const AttributedStep& step, std::span<const S
     routes.members[&totals_[{board, grouping_.key(step.run, shares[k])}]].push_back(k);
   }
   const auto& tenants = step.estimate.tenants;
-  if (std::ranges::adjacent_find(tenants, {}, &TenantWeight::slice) != tenants.end()) {
+  const auto take_turns = [](const TenantWeight& one, const TenantWeight& other) {
+    return one.slice == other.slice && one.weight + other.weight > 0;
+  };
+  if (std::ranges::adjacent_find(tenants, take_turns) != tenants.end()) {
     time_shared_.insert(step.board->id);
   }
 }

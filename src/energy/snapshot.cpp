@@ -4,6 +4,8 @@
 #include <functional>
 #include <optional>
 
+#include "core/processes.hpp"
+
 namespace wattbridge::energy {
 namespace {
 
@@ -12,6 +14,8 @@ void fill_if_missing(double& value, double other) {
 }
 
 bool is_slice(const Tenant& tenant) { return !tenant.owner.slice().empty(); }
+
+bool is_process(const Tenant& tenant) { return !is_missing(tenant.process_util); }
 
 /// The owner of each row, made once for each distinct set of labels.
 std::vector<Owner> owners_in(const Samples& batch) {
@@ -102,7 +106,13 @@ bool Snapshot::merge(Snapshot row) {
   fill_if_missing(power_w, row.power_w);
   fill_if_missing(energy_j, row.energy_j);
   fill_if_missing(limit_w, row.limit_w);
-  if (std::ranges::count(tenants, tenant.owner, &Tenant::owner) > 0) return false;
+  if (const auto same = std::ranges::find(tenants, tenant.owner, &Tenant::owner);
+      same != tenants.end()) {
+    // Processes that the labels at hand do not tell apart are one tenant.
+    if (!is_process(tenant)) return false;
+    same->process_util = std::fmax(same->process_util, 0) + tenant.process_util;
+    return true;
+  }
   if (tenant.owner == Owner()) std::swap(counters, row.counters);
   for (std::size_t k = 0; k < counter_count; ++k) {
     fill_if_missing(counters.values[k], row.counters.values[k]);
@@ -115,9 +125,11 @@ void Snapshot::complete() {
   if (tenants.size() == 1) return;
   // A row for the whole is no tenant when there are rows for its parts.
   if (std::ranges::any_of(tenants, is_slice)) std::erase_if(tenants, std::not_fn(is_slice));
+  if (std::ranges::any_of(tenants, is_process)) std::erase_if(tenants, std::not_fn(is_process));
   std::set<std::string, std::less<>> labelled_slices;
   for (const Tenant& tenant : tenants) {
-    if (tenant.owner.is_labelled()) labelled_slices.emplace(tenant.owner.slice());
+    if (tenant.owner.is_labelled() && !is_process(tenant))
+      labelled_slices.emplace(tenant.owner.slice());
   }
   std::erase_if(tenants, [&](const Tenant& tenant) {
     return !tenant.owner.is_labelled() && labelled_slices.contains(tenant.owner.slice());
@@ -131,13 +143,14 @@ std::vector<Snapshot> RowReader::read(const Samples& batch) {
   const std::vector<std::uint32_t> boards = boards_.identify(batch);
   std::vector<Owner> owners = owners_in(batch);
   const TextColumn* runs = batch.text(column::run);
+  const auto utils = batch.numbers(column::process_util);
   std::string_view run;
   for (std::size_t k = 0; k < rows.size(); ++k) {
     if (runs != nullptr && (*runs)[k] != run) run = *runs_.emplace((*runs)[k]).first;
     rows[k].run = run;
     rows[k].board = boards_[boards[k]];
-    const Tenant& tenant =
-        rows[k].tenants.emplace_back(Tenant{std::move(owners[k]), rows[k].counters});
+    const Tenant& tenant = rows[k].tenants.emplace_back(
+        Tenant{std::move(owners[k]), rows[k].counters, utils.empty() ? missing : utils[k]});
     if (is_slice(tenant)) rows[k].counters = {};
   }
   return rows;

@@ -45,6 +45,8 @@ class Owner {
 struct Tenant {
   Owner owner{};
   Counters counters{};  ///< Relative to the slice, where there is one.
+  /// For processes, their measured share of the board's time, in percent.
+  double process_util = missing;
 };
 
 /// One board at one time: all the rows of the sample table that share the two.

@@ -6,7 +6,6 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
-#include "numeric/statistics.hpp"
 #include "wattbridge/error.hpp"
 
 namespace wattbridge::energy {
@@ -38,7 +37,7 @@ std::vector<std::pair<std::string_view, double>> figures(const Energy& sum,
                                                          const Factors& factors) {
   const double joules = sum.seconds > 0 ? sum.joules() : missing;
   const double kwh = joules / joules_per_kwh;
-  const double margin = z_90 * std::hypot(sum.systematic_j, std::sqrt(sum.noise_j2));
+  const double margin = sum.margin_j();
   std::vector<std::pair<std::string_view, double>> cells = {
       {column::energy, joules},
       {"low_j", std::max(joules - margin, 0.0)},

@@ -10,6 +10,7 @@
 #include "formats/exporter_text.hpp"
 #include "formats/json_logs.hpp"
 #include "formats/monitor_logs.hpp"
+#include "formats/smi_pmon.hpp"
 #include "formats/table_header.hpp"
 
 namespace wattbridge {
@@ -59,6 +60,7 @@ std::unique_ptr<LogParser> open_log(LineReader lines, ReadContext& context) {
       return open_record_log(std::move(lines), std::move(format->reader), format->name, context);
     }
     if (is_dmon_header(*line)) return open_dcgm_dmon(std::move(lines), ahead, context);
+    if (is_pmon_header(*line)) return open_smi_pmon(std::move(lines), ahead, context);
     if (starts_exporter_text(*line)) return open_exporter_text(std::move(lines), ahead, context);
     if (starts_delimited_log(*line, context.options)) {
       return open_delimited_log(std::move(lines), ahead, context);

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "core/columns.hpp"
+#include "core/processes.hpp"
 #include "signal/mig.hpp"
 #include "wattbridge/error.hpp"
 
@@ -53,6 +54,8 @@ class CombinedSource : public Source {
     Samples rows = main_->read();
     const Samples extra = read_extra();
     for (std::size_t row = 0, boards = rows.size(); row < boards; ++row) {
+      if (is_process_row(rows, row) || !rows.text_at(column::slice, row).empty()) continue;
+      const bool has_slices = row + 1 < boards && !rows.text_at(column::slice, row + 1).empty();
       for (std::size_t other = 0; other < extra.size(); ++other) {
         if (rows.text_at(column::device_uuid, row) != extra.text_at(column::device_uuid, other))
           continue;
@@ -60,6 +63,7 @@ class CombinedSource : public Source {
           fill_gaps(rows, row, extra, other);
           continue;
         }
+        if (has_slices) continue;
         // The two sources may number their devices differently.
         Samples slice = extra.select({&other, 1});
         slice.add_text(column::device).fill(rows.text_at(column::device, row));

@@ -67,7 +67,7 @@ std::unique_ptr<Source> open_with_driver(nvml::NvmlDevices boards, const SourceO
     return board.hardware().capability >= first_gpm_capability;
   });
   const DeviceFilter filter = same_as(boards.devices());
-  std::unique_ptr<Source> nvml = nvml::make_source(std::move(boards));
+  std::unique_ptr<Source> nvml = nvml::make_source(std::move(boards), options.processes);
   if (options.kind == SourceKind::dcgm) return combine(std::move(nvml), open_dcgm(options, filter));
   const bool has_pipes = has_pipe_counters(nvml->columns());
   if (options.kind == SourceKind::nvml || (has_pipes && all_have_gpm)) return nvml;

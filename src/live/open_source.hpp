@@ -17,6 +17,8 @@ struct SourceOptions {
   std::vector<std::string> devices{};
   /// The time that a row will cover.
   Seconds interval{1};
+  /// Whether to add a row for each process, where NVML tells their shares.
+  bool processes = false;
   /// Giving one makes the exporter the best source.
   std::string exporter_url{};
   /// Without it no exporter is used, since this library does not speak HTTP.

@@ -33,6 +33,9 @@ class Source {
   /// Every column that `read` may give.
   virtual std::vector<std::string> columns() const = 0;
 
+  /// How long the power sensor takes to show a change in full.
+  virtual Seconds sensor_period() const { return counter_period; }
+
   /// Called many times between two reads, to sample what changes fast. It does not wait.
   virtual void poll() {}
   /// A row for each device that answers, covering the time since the last read. No rows means that

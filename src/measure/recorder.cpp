@@ -8,12 +8,14 @@
 #include <fmt/core.h>
 
 #include "core/columns.hpp"
+#include "core/processes.hpp"
 #include "core/text.hpp"
 #include "formats/table_writer.hpp"
 #include "io/output.hpp"
 #include "io/signals.hpp"
 #include "live/allocation.hpp"
 #include "live/live_reader.hpp"
+#include "measure/own_processes.hpp"
 #include "wattbridge/error.hpp"
 #include "wattbridge/schema.hpp"
 
@@ -43,6 +45,11 @@ std::vector<std::string> columns_with(const Labels& labels, bool timed,
   return in_table_order(names);
 }
 
+energy::Grouping shares_grouping(const RecordOptions& options) {
+  if (options.command.empty()) return energy::Grouping({{"device", "process", "program", "user"}});
+  return energy::Grouping({{"device", "workload"}});
+}
+
 class Recorder {
  public:
   Recorder(std::unique_ptr<Source> source, const RecordOptions& options)
@@ -64,7 +71,7 @@ class Recorder {
              (options_.duration && Clock::now() - start >= *options_.duration);
     };
     copy_rows();
-    return {rows_, energy_.finish()};
+    return finish({});
   }
 
   Recording run_around_command() {
@@ -92,15 +99,35 @@ class Recorder {
     }
     ExitStatus status = *command.wait();
     if (failed && status.code == 0) status.code = 1;
-    return {rows_, energy_.finish(), status};
+    if (own_.has_assumed()) {
+      options_.on_note(
+          "/proc does not show some processes, as in a container, so those that began after the "
+          "command count as its own");
+    }
+    return finish(status);
   }
 
  private:
   bool done() const { return finished_(); }
 
+  Recording finish(ExitStatus status) {
+    return {rows_, energy_.finish(), saw_process_ ? shares_.finish() : energy::Totals(), status};
+  }
+
+  void label(Samples& rows) {
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      const bool is_process = is_process_row(rows, row);
+      saw_process_ |= is_process;
+      if (is_process && !options_.command.empty() && !own_.owns(rows, row)) continue;
+      for (const auto& [name, text] : labels_) {
+        if (!is_process || rows.text_at(name, row).empty()) rows.add_text(name).set(row, text);
+      }
+    }
+  }
+
   void copy_rows() {
     for (Samples batch; reader_.next(batch);) {
-      for (const auto& [name, text] : labels_) batch.add_text(name).fill(text);
+      label(batch);
       if (duration_s_) std::ranges::fill(batch.add_numbers(column::duration), *duration_s_);
       writer_.write(batch);
       output_.flush();
@@ -116,6 +143,7 @@ class Recorder {
     std::ranges::fill(rows.add_numbers(column::timestamp),
                       Seconds(Clock::now().time_since_epoch()).count());
     energy_.add(rows);
+    if (has_processes_) shares_.add(rows);
   }
 
   void pass_on_notes() {
@@ -131,6 +159,11 @@ class Recorder {
   Output output_;
   TableWriter writer_;
   energy::Rollup energy_{energy::Grouping(std::array{std::string(column::device)}), {}};
+  bool has_processes_ = has_column(reader_.columns(), column::process_util);
+  bool saw_process_ = false;
+  OwnProcesses own_{reader_.baseline()};
+  ModelSelector models_{{}, {}};
+  energy::Rollup shares_{shares_grouping(options_), {.models = &models_}};
   std::set<std::string> notes_;
   std::size_t rows_ = 0;
   std::optional<double> duration_s_;  ///< The command's, known in time for the last rows only.
@@ -140,6 +173,28 @@ std::string energy_line(std::string_view what, double joules, double seconds) {
   if (seconds <= 0) return fmt::format("{}: no power was reported\n", what);
   return fmt::format("{}: {:.1f} J ({:.3f} Wh) in {:.2f} s, {:.1f} W on average\n", what, joules,
                      joules / 3600, seconds, joules / seconds);
+}
+
+std::string share_label(std::span<const std::string> names, const std::string& share) {
+  if (share == "unlabelled") return "other work";
+  if (share != "tenant") return share;
+  if (names.size() == 1) return "the command";
+  const std::string process = "process " + names[0];
+  return names[2].empty() ? process : fmt::format("{}, {} of {}", process, names[1], names[2]);
+}
+
+std::string share_lines(const energy::GroupKey& board, const energy::Totals& shares) {
+  std::vector<std::vector<std::string>> lines;
+  for (const auto& [key, share] : shares) {
+    if (!std::equal(board.begin(), board.end(), key.begin()) || share.joules() == 0) continue;
+    const auto names = std::span(key).subspan(board.size(), key.size() - board.size() - 1);
+    const double margin = share.margin_j();
+    lines.push_back({printable(share_label(names, key.back())),
+                     fmt::format("{:.1f} J", share.joules()),
+                     fmt::format("({:.1f} to {:.1f})", std::max(share.joules() - margin, 0.0),
+                                 share.joules() + margin)});
+  }
+  return lines.empty() ? "" : text_table(lines, "lr", 2);
 }
 
 }  // namespace
@@ -155,6 +210,7 @@ std::string Recording::report() const {
   for (const auto& [key, own] : energy) {
     text += energy_line("device " + printable(key[device_in_key]), own.joules(), own.seconds);
     if (own.gap_s > 0) text += fmt::format("  which leaves out {:g} s with no figure\n", own.gap_s);
+    text += share_lines(key, shares);
     joules += own.joules();
     seconds = std::max(seconds, own.seconds);
   }

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "core/columns.hpp"
+#include "core/processes.hpp"
 #include "core/text.hpp"
 #include "read/gpu_checks.hpp"
 #include "read/read_inputs.hpp"
@@ -20,8 +21,11 @@ namespace wattbridge {
 namespace {
 
 constexpr ReadReport::Change rows_out_of_range = {"left out", "row", "outside --since and --until"};
+constexpr ReadReport::Change process_rows = {"left out", "row",
+                                             "of processes, which only a split of energy uses"};
 
-/// Adds what the input's name says, and clears dropouts.
+/// Adds what the input's name says, and clears dropouts. Rows of processes are no samples of a
+/// board, so they are passed on only where `process_util` is asked for.
 class CleaningStage : public Stage {
  public:
   CleaningStage(std::unique_ptr<SampleReader> source, const Input& input, bool is_one_run,
@@ -42,11 +46,15 @@ class CleaningStage : public Stage {
   std::vector<std::string> columns() const override {
     std::vector<std::string> names = Stage::columns();
     for (const auto& entry : identity_) names.push_back(entry.first);
+    if (!keeps_processes()) std::erase(names, column::process_util);
     return in_table_order(std::move(names));
   }
 
   bool next(Samples& batch) override {
-    if (!source().next(batch)) return false;
+    do {
+      if (!source().next(batch)) return false;
+      if (batch.has(column::process_util) && !keeps_processes()) leave_out_processes(batch);
+    } while (batch.empty());
     for (const auto& [name, text] : identity_) batch.add_text(name).fill(text);
     if (!context_->options.keep_dropouts) cleaner_.clean(batch, context_->report);
     batch.set_clean(true);
@@ -54,6 +62,20 @@ class CleaningStage : public Stage {
   }
 
  private:
+  bool keeps_processes() const {
+    return has_column(context_->options.extra_columns, column::process_util);
+  }
+
+  void leave_out_processes(Samples& batch) {
+    std::vector<std::size_t> kept;
+    for (std::size_t row = 0; row < batch.size(); ++row) {
+      if (!is_process_row(batch, row)) kept.push_back(row);
+    }
+    context_->report.count(process_rows, {}, batch.size() - kept.size());
+    batch = batch.select(kept);
+    batch.remove(column::process_util);
+  }
+
   ReadContext* context_;
   std::map<std::string, std::string, std::less<>> identity_;
   DropoutCleaner cleaner_;

@@ -1,12 +1,17 @@
 // Stands in for libnvidia-ml.so.1. It is as strict as the real one about versions and about how
 // often GPM may be sampled.
 
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
+#include <fstream>
 #include <limits>
 
+#include <unistd.h>
+
 #include "fakes/simulated_device.hpp"
+#include "fakes/simulated_load.hpp"
 #include "live/nvml/api.hpp"
 
 using namespace wattbridge;
@@ -15,11 +20,13 @@ using namespace wattbridge::nvml;
 struct wattbridge::nvml::OpaqueDevice {
   fake::SimulatedDevice* simulated;
   double clock_readings = 0;
+  const fake::SimulatedSlice* slice = nullptr;
 };
 
 struct wattbridge::nvml::OpaqueGpmSample {
   Handle device;
   double time;
+  unsigned slice = 0;
 };
 
 namespace {
@@ -29,6 +36,18 @@ constexpr Status wrong_struct_version = 25;
 constexpr unsigned long long gibibyte = 1ULL << 30U;
 
 bool has(Handle device, const char* trait) { return device->simulated->has(trait); }
+
+bool has_mig(Handle device) { return has(device, "mig") || has(device, "slices"); }
+
+/// The id under which the driver shows a process, or 0 if it hides it.
+unsigned shown_pid(Handle device, int pid) {
+  int parent = 0;
+  std::string skipped;
+  std::ifstream("/proc/" + std::to_string(pid) + "/stat") >> skipped >> skipped >> skipped >>
+      parent;
+  if (has(device, "own-processes") && pid != getpid() && parent != getpid()) return 0;
+  return static_cast<unsigned>(pid) + (has(device, "foreign-pids") ? 5'000'000 : 0);
+}
 
 /// Stores `value` unless the device is lost or does not support it.
 template <class T, class Value>
@@ -88,7 +107,9 @@ Status nvmlDeviceGetHandleByIndex_v2(unsigned index, Handle* device) {
 }
 
 Status nvmlDeviceGetName(Handle device, char* out, unsigned size) {
-  return answer_text(device->simulated->name(), out, size);
+  const std::string slice =
+      device->slice != nullptr ? " MIG " + std::string(device->slice->profile) : "";
+  return answer_text(device->simulated->name() + slice, out, size);
 }
 Status nvmlDeviceGetUUID(Handle device, char* out, unsigned size) {
   return answer_text(device->simulated->uuid(), out, size);
@@ -98,7 +119,7 @@ Status nvmlDeviceGetCudaComputeCapability(Handle device, int* major, int* minor)
   return answer(device, major, has(device, "hopper") ? 9 : 8);
 }
 Status nvmlDeviceGetMigMode(Handle device, unsigned* mode, unsigned* /*pending*/) {
-  return answer(device, mode, has(device, "mig"), !has(device, "ada"));
+  return answer(device, mode, has_mig(device), !has(device, "ada"));
 }
 Status nvmlDeviceGetNumGpuCores(Handle device, unsigned* out) { return answer(device, out, 16896); }
 Status nvmlDeviceGetMemoryBusWidth(Handle device, unsigned* out) {
@@ -124,8 +145,9 @@ Status nvmlDeviceGetFieldValues(Handle device, int count, FieldValue* fields) {
   for (FieldValue* field = fields; field != fields + count; ++field) {
     field->type = value_unsigned;
     field->value.wide = ~0ULL;  // The half that does not count is garbage.
-    field->status = answer(device, &field->value.narrow, milliwatts(device, 0.025),
-                           field->id == field_power_instant && has(device, "hopper"));
+    field->status = answer(
+        device, &field->value.narrow, milliwatts(device, 0.025),
+        field->id == field_power_instant && has(device, "hopper") && !has(device, "no-power"));
   }
   return success;
 }
@@ -138,7 +160,7 @@ Status nvmlDeviceGetUtilizationRates(Handle device, Utilization* out) {
   const fake::State state = device->simulated->mean(fake::now() - 0.05, fake::now());
   const Utilization percent{static_cast<unsigned>(state.counters.gpu_util + 0.01),
                             static_cast<unsigned>(state.counters.mem_util + 0.01)};
-  return answer(device, out, percent, !has(device, "no-gpu-util") && !has(device, "mig"));
+  return answer(device, out, percent, !has(device, "no-gpu-util") && !has_mig(device));
 }
 
 Status nvmlDeviceGetClockInfo(Handle device, int type, unsigned* out) {
@@ -178,8 +200,46 @@ Status nvmlDeviceResetGpuLockedClocks(Handle device) {
 Status nvmlDeviceGetComputeRunningProcesses(Handle device, unsigned* count, Process* processes) {
   *count = 0;
   if (has(device, "stranger")) processes[(*count)++] = {.pid = 4242};
-  if (device->simulated->current().counters.gr_active > 0) processes[(*count)++] = {.pid = 1000};
+  const double now = fake::now();
+  for (const auto& [pid, usage] : device->simulated->usage(now, now)) {
+    if (const unsigned shown = shown_pid(device, pid)) processes[(*count)++] = {.pid = shown};
+  }
   return success;
+}
+
+// It takes a sample six times a second, and gives the mean of those since the time that is asked.
+Status nvmlDeviceGetProcessUtilization(Handle device, ProcessSample* samples, unsigned* count,
+                                       unsigned long long since_us) {
+  if (has_mig(device) || has(device, "no-process-util")) return not_supported;
+  const double wall_s =
+      std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+  const double to_s = std::floor(wall_s * 6) / 6;
+  const double from_s = std::floor(static_cast<double>(since_us) * 6e-6 + 1e-3) / 6;
+  if (from_s >= to_s) return not_found;
+  const double offset_s = fake::now() - wall_s;
+  *count = 0;
+  for (const auto& [pid, usage] : device->simulated->usage(from_s + offset_s, to_s + offset_s)) {
+    const auto percent = static_cast<unsigned>(std::lround(100 * usage.busy_s / (to_s - from_s)));
+    if (percent == 0 || shown_pid(device, pid) == 0) continue;
+    samples[(*count)++] = {shown_pid(device, pid), static_cast<unsigned long long>(to_s * 1e6),
+                           percent};
+  }
+  return *count > 0 ? success : not_found;
+}
+
+Status nvmlDeviceGetMaxMigDeviceCount(Handle device, unsigned* count) {
+  return answer(device, count, 7);
+}
+Status nvmlDeviceGetMigDeviceHandleByIndex(Handle device, unsigned index, Handle* slice) {
+  static std::array<std::array<OpaqueDevice, fake::simulated_slices.size()>, 16> handles;
+  // Slices need not be at the first indices.
+  if (!has(device, "slices") || index % 2 == 0) return not_found;
+  *slice = &handles.at(device->simulated->index()).at(index / 2);
+  **slice = {.simulated = device->simulated, .slice = &fake::simulated_slices.at(index / 2)};
+  return success;
+}
+Status nvmlDeviceGetGpuInstanceId(Handle slice, unsigned* id) {
+  return slice->slice == nullptr ? invalid_argument : answer(slice, id, slice->slice->id);
 }
 
 Status nvmlGpmQueryDeviceSupport(Handle device, GpmSupport* out) {
@@ -195,14 +255,22 @@ Status nvmlGpmSampleFree(GpmSample sample) {
   return success;
 }
 Status nvmlGpmSampleGet(Handle device, GpmSample sample) {
-  return answer(device, sample, OpaqueGpmSample{device, fake::now()}, has(device, "hopper"));
+  return answer(device, sample, OpaqueGpmSample{device, fake::now()},
+                has(device, "hopper") && !has_mig(device));
+}
+Status nvmlGpmMigSampleGet(Handle device, unsigned slice, GpmSample sample) {
+  return answer(device, sample, OpaqueGpmSample{device, fake::now(), slice}, has(device, "hopper"));
 }
 
 Status nvmlGpmMetricsGet(GpmRequest* request) {
   if (request->version != gpm_version) return wrong_struct_version;
   if (request->second->time - request->first->time <= 0.1) return invalid_argument;
   Handle device = request->first->device;
-  const fake::State state = device->simulated->mean(request->first->time, request->second->time);
+  const double from = request->first->time;
+  const double to = request->second->time;
+  const unsigned slice = request->first->slice;
+  const fake::State state = slice == 0 ? device->simulated->mean(from, to)
+                                       : device->simulated->slice_mean(slice, from, to);
   for (unsigned i = 0; i < request->count; ++i) {
     GpmMetric& metric = request->metrics.at(i);
     metric.status = not_supported;
@@ -218,6 +286,21 @@ Status nvmlGpmMetricsGet(GpmRequest* request) {
     }
   }
   return success;
+}
+
+// Not NVML's. With these a test loads a device from its own process, and learns the truth. Times
+// are on the monotonic clock.
+
+/// `mix` is as for wattbridge-stress, or empty to stop.
+void fake_run(int index, const char* mix) {
+  fake::devices().at(index).run(*mix == 0 ? sim::Kernel()
+                                          : fake::kernel_of(stress::parse_options({mix})));
+}
+double fake_joules(int index, double from, double to) {
+  return fake::devices().at(index).mean(from, to).watts * (to - from);
+}
+double fake_process_joules(int index, int pid) {
+  return fake::devices().at(index).usage(0, fake::now())[pid].above_idle_j;
 }
 
 }  // extern "C"

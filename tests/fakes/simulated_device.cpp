@@ -4,6 +4,7 @@
 #include <atomic>
 #include <chrono>
 #include <cmath>
+#include <csignal>
 #include <cstdlib>
 #include <fstream>
 #include <ranges>
@@ -11,6 +12,7 @@
 #include <stdexcept>
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -49,16 +51,32 @@ State state_of(const sim::SimulatedBoard& board, const sim::Kernel& kernel, doub
   return {state.counters, state.watts};
 }
 
+struct Job {
+  int pid = 0;  ///< 0 for a free place.
+  SimulatedSlice slice{0, {}, 1};
+  sim::Kernel kernel{};
+  State alone{};
+  double part = 0;  ///< Of its load alone, how much it puts on the board.
+};
+
+SimulatedSlice own_slice() {
+  const char* id = std::getenv("WATTBRIDGE_FAKE_SLICE");
+  for (const SimulatedSlice& slice : simulated_slices) {
+    if (id != nullptr && std::to_string(slice.id) == id) return {slice.id, {}, slice.size};
+  }
+  return Job().slice;
+}
+
 }  // namespace
 
 struct SimulatedDevice::Change {
   double time;
-  sim::Kernel kernel;
+  std::array<Job, 4> jobs;
   State state;
   State integral;
 };
 
-/// Every change of state, in a file that all the processes map. One writes at a time.
+/// Every change of state, in a file that all the processes map, and lock to write.
 struct SimulatedDevice::History {
   std::atomic<std::size_t> count;
   double locked_mhz;
@@ -73,10 +91,10 @@ SimulatedDevice::SimulatedDevice(const std::string& folder, int index, const std
     : index_(index),
       traits_(parse_traits(traits)),
       board_(find_gpu(has("hopper") || has("ada") ? "h100-sxm5" : "a100-sxm4-80gb")),
-      idle_(std::make_shared<Change>(Change{.state = state_of(board_, {}, 0)})) {
-  const std::string path = folder + "/history" + std::to_string(index);
-  const int file = open(path.c_str(), O_RDWR | O_CREAT, 0600);
-  if (ftruncate(file, sizeof(History)) != 0) throw std::runtime_error("cannot make " + path);
+      idle_(std::make_shared<Change>(Change{.state = state_of(board_, {}, 0)})),
+      path_(folder + "/history" + std::to_string(index)) {
+  const int file = open(path_.c_str(), O_RDWR | O_CREAT, 0600);
+  if (ftruncate(file, sizeof(History)) != 0) throw std::runtime_error("cannot make " + path_);
   history_ = static_cast<History*>(
       mmap(nullptr, sizeof(History), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0));
   close(file);
@@ -90,16 +108,76 @@ std::string SimulatedDevice::uuid() const {
   return "GPU-f" + std::to_string(index_) + "000000-0000-0000-0000-000000000000";
 }
 
-void SimulatedDevice::run(const sim::Kernel& kernel) {
-  const State state = state_of(board_, kernel, locked_mhz());
-  const double time = now();
-  history_->changes.at(history_->count) = {time, kernel, state, integral(time)};
+void SimulatedDevice::change(const std::function<void(Change&)>& edit) {
+  const int file = open(path_.c_str(), O_RDWR);
+  flock(file, LOCK_EX);
+  Change next = change_at(now());
+  for (Job& job : next.jobs) {
+    if (job.pid != 0 && kill(job.pid, 0) != 0) job = {};
+  }
+  edit(next);
+  double asked = 0;
+  for (const Job& job : next.jobs) asked += job.pid != 0 && job.slice.id == 0 ? job.kernel.duty : 0;
+  const State idle = state_of(board_, {}, locked_mhz());
+  next.state = idle;
+  for (Job& job : next.jobs) {
+    if (job.pid == 0) continue;
+    job.alone = state_of(board_, job.kernel, locked_mhz());
+    job.part = job.slice.size / std::max(asked, 1.0);
+    next.state = plus(next.state, plus(job.alone, idle, -1), job.part);
+    next.state.counters.sm_clock_mhz = job.alone.counters.sm_clock_mhz;
+  }
+  next.time = now();
+  next.integral = integral(next.time);
+  history_->changes.at(history_->count) = next;
   ++history_->count;
+  close(file);
+}
+
+void SimulatedDevice::run(const sim::Kernel& kernel) {
+  change([&](Change& next) {
+    auto* job = std::ranges::find(next.jobs, getpid(), &Job::pid);
+    if (job == next.jobs.end()) job = std::ranges::find(next.jobs, 0, &Job::pid);
+    const bool is_idle = state_of(board_, kernel, 0).watts == idle_->state.watts;
+    next.jobs.at(job - next.jobs.begin()) = is_idle ? Job() : Job{getpid(), own_slice(), kernel};
+  });
 }
 
 void SimulatedDevice::lock_clock(double mhz) {
-  history_->locked_mhz = mhz;
-  run(change_at(now()).kernel);
+  change([&](Change&) { history_->locked_mhz = mhz; });
+}
+
+void SimulatedDevice::for_each(double from, double to,
+                               const std::function<void(const Change&, double)>& visit) const {
+  for (std::size_t i = history_->count; i > 0; --i) {
+    const Change& change = history_->changes[i - 1];
+    if (change.time > to) continue;
+    visit(change, to - std::max(change.time, from));
+    if (change.time <= from) return;
+    to = change.time;
+  }
+}
+
+std::map<int, Usage> SimulatedDevice::usage(double from, double to) const {
+  std::map<int, Usage> all;
+  for_each(from, to, [&](const Change& change, double seconds) {
+    for (const Job& job : change.jobs) {
+      if (job.pid == 0) continue;
+      all[job.pid].busy_s += seconds * job.part * job.kernel.duty;
+      all[job.pid].above_idle_j += seconds * job.part * (job.alone.watts - idle_->state.watts);
+    }
+  });
+  return all;
+}
+
+State SimulatedDevice::slice_mean(unsigned id, double from, double to) const {
+  State mean;
+  for_each(from, to, [&](const Change& change, double seconds) {
+    for (const Job& job : change.jobs) {
+      if (job.slice.id == id) mean = plus(mean, job.alone, seconds / (to - from));
+    }
+  });
+  return mean;
 }
 
 double SimulatedDevice::locked_mhz() const { return history_->locked_mhz; }

@@ -10,6 +10,10 @@
 //   no-cuda       the stress program cannot start on it
 //   lost-after=N  falls off the bus after N readings of its clock
 //   mig, stranger, root    MIG is on; another process uses it; its clocks may be locked
+//   slices        MIG is on, with `simulated_slices`. $WATTBRIDGE_FAKE_SLICE is a program's slice
+//   no-process-util   it does not tell processes' shares
+//   foreign-pids  it gives ids that /proc does not have, as the host's are in a container
+//   own-processes it shows a process no others than itself and its children
 //   call-us=N     every power reading takes N microseconds of CPU
 //   no-profiling, dcgm-not-root    DCGM lists no profiling fields; lists them but cannot watch them
 //   dcgm-stuck    its profiling fields read zero
@@ -17,6 +21,7 @@
 //   dmon-dies=N   dcgmi dmon loses its host engine after N passes
 
 #include <array>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -58,6 +63,21 @@ inline constexpr auto counters = std::to_array<Counter>({
     {"nvlink_rx_bytes", 60, 1012, "NVLRX"},
 });
 
+struct SimulatedSlice {
+  unsigned id;
+  std::string_view profile;
+  double size;
+};
+
+inline constexpr auto simulated_slices = std::to_array<SimulatedSlice>(
+    {{1, "3g.40gb", 3.0 / 7}, {5, "2g.20gb", 2.0 / 7}, {13, "1g.10gb", 1.0 / 7}});
+
+/// What one process has done over a time.
+struct Usage {
+  double busy_s = 0;
+  double above_idle_j = 0;
+};
+
 /// Seconds on a clock that all processes share.
 double now();
 
@@ -72,12 +92,18 @@ class SimulatedDevice {
   std::string uuid() const;
   const sim::SimulatedBoard& board() const { return board_; }
 
+  /// Sets what this process runs. Processes take turns, and are slowed alike where they ask for
+  /// more than all the time. An idle kernel ends the process's use of the device.
   void run(const sim::Kernel& kernel);
   void lock_clock(double mhz);
   double locked_mhz() const;
 
   State current() const;
   State mean(double from, double to) const;
+  /// By process. With no time between the two, those that are running.
+  std::map<int, Usage> usage(double from, double to) const;
+  /// As a share of the slice.
+  State slice_mean(unsigned id, double from, double to) const;
   /// What a sensor shows that averages over `window` seconds, lags, steps and has some noise.
   double sensed_watts(double window) const;
   double sensed_joules() const;
@@ -86,13 +112,18 @@ class SimulatedDevice {
   struct Change;
   struct History;
 
+  void change(const std::function<void(Change&)>& edit);
   const Change& change_at(double time) const;
+  /// Calls `visit` with each state between the two times, and how long it lasted.
+  void for_each(double from, double to,
+                const std::function<void(const Change&, double)>& visit) const;
   State integral(double time) const;
 
   int index_;
   std::map<std::string, double> traits_;
   sim::SimulatedBoard board_;
   std::shared_ptr<const Change> idle_;
+  std::string path_;
   History* history_;
 };
 

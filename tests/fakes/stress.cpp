@@ -3,6 +3,8 @@
 #include <csignal>
 #include <iostream>
 
+#include <dlfcn.h>
+
 #include "fakes/simulated_device.hpp"
 #include "fakes/simulated_load.hpp"
 #include "stress/errors.hpp"
@@ -23,10 +25,16 @@ int run(const stress::Options& options) {
     std::cout << "index,uuid\n0," << visible.front()->uuid() << '\n';
     return 0;
   }
+  if (options.action == stress::Action::check) {
+    for (const stress::Workload& workload : stress::workloads())
+      std::cout << workload.name << ": ok (simulated)\n";
+    return 0;
+  }
   if (options.parts.at(0).workload->id == stress::Id::nvlink && visible.size() < 2) {
     std::cerr << "error: no other visible GPU is joined to this one by NVLink\n";
     return stress::exit_unsupported;
   }
+  dlopen("libcuda.so.1", RTLD_LAZY);  // By which a GPU's processes are known in a container.
   sigset_t endings;
   sigemptyset(&endings);
   sigaddset(&endings, SIGTERM);

@@ -23,6 +23,7 @@ namespace {
 static_assert(success == NVML_SUCCESS);
 static_assert(not_supported == NVML_ERROR_NOT_SUPPORTED);
 static_assert(no_permission == NVML_ERROR_NO_PERMISSION);
+static_assert(not_found == NVML_ERROR_NOT_FOUND);
 static_assert(driver_not_loaded == NVML_ERROR_DRIVER_NOT_LOADED);
 static_assert(function_not_found == NVML_ERROR_FUNCTION_NOT_FOUND);
 static_assert(gpu_lost == NVML_ERROR_GPU_IS_LOST);
@@ -106,6 +107,11 @@ MEMBER(nvmlFieldValue_t, value, value);
 
 RECORD(Process, nvmlProcessInfo_v1_t);
 MEMBER(nvmlProcessInfo_v1_t, pid, pid);
+
+RECORD(ProcessSample, nvmlProcessUtilizationSample_t);
+MEMBER(nvmlProcessUtilizationSample_t, pid, pid);
+MEMBER(nvmlProcessUtilizationSample_t, timeStamp, timestamp_us);
+MEMBER(nvmlProcessUtilizationSample_t, smUtil, sm);
 
 RECORD(GpmSupport, nvmlGpmSupport_t);
 MEMBER(nvmlGpmSupport_t, version, version);

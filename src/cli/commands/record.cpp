@@ -29,6 +29,7 @@ class RecordCommand : public Command {
     add_seconds(options, "--interval", record_.interval,
                 "The time that a row covers, from 10ms [1s]");
     options.add("--workload NAME", record_.workload, "A name for the rows [the command's]");
+    options.flag("--no-processes", boards_only_, "Write no rows for the processes on a GPU");
     options.trailing_command(record_.command);
     declare_source(options, source_, "Record this device only; may be repeated");
   }
@@ -40,6 +41,7 @@ class RecordCommand : public Command {
   int run() override {
     validate(record_);
     source_.interval = record_.interval;
+    source_.processes = !boards_only_;
     record_.on_note = [](const std::string& note) { print_warnings(std::array{note}); };
     std::unique_ptr<Source> source = open_source(source_);
     print_to_stderr(fmt::format("recording {} through {}\n",
@@ -55,6 +57,7 @@ class RecordCommand : public Command {
   RecordOptions record_;
   SourceOptions source_;
   bool overwrite_ = false;
+  bool boards_only_ = false;
 };
 
 }  // namespace

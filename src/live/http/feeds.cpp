@@ -52,7 +52,7 @@ class LocalGpus {
   void open() {
     const Seconds interval(options_.interval_s);
     const auto stop = [this] { return options_.stop() || Clock::now() > deadline_; };
-    reader_.emplace(open_source({.interval = interval}),
+    reader_.emplace(open_source({.interval = interval, .processes = true}),
                     LiveOptions{.interval = interval, .stop = stop});
     options_.log("reading " + reader_->source().description());
   }

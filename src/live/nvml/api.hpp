@@ -11,6 +11,7 @@ using Status = int;
 inline constexpr Status success = 0;
 inline constexpr Status not_supported = 3;
 inline constexpr Status no_permission = 4;
+inline constexpr Status not_found = 6;
 inline constexpr Status driver_not_loaded = 9;
 inline constexpr Status function_not_found = 13;
 inline constexpr Status gpu_lost = 15;
@@ -81,6 +82,13 @@ struct Process {
   unsigned long long memory;
 };
 
+struct ProcessSample {
+  unsigned pid;
+  unsigned long long timestamp_us;
+  unsigned sm;
+  std::array<unsigned, 3> other_units;
+};
+
 struct GpmSupport {
   unsigned version;
   unsigned supported;
@@ -133,10 +141,16 @@ struct GpmRequest {
   X(lock_clocks, nvmlDeviceSetGpuLockedClocks, (Handle, unsigned, unsigned))               \
   X(unlock_clocks, nvmlDeviceResetGpuLockedClocks, (Handle))                               \
   X(processes, nvmlDeviceGetComputeRunningProcesses, (Handle, unsigned*, Process*))        \
+  X(process_samples, nvmlDeviceGetProcessUtilization,                                      \
+    (Handle, ProcessSample*, unsigned*, unsigned long long))                               \
+  X(most_slices, nvmlDeviceGetMaxMigDeviceCount, (Handle, unsigned*))                      \
+  X(slice_at, nvmlDeviceGetMigDeviceHandleByIndex, (Handle, unsigned, Handle*))            \
+  X(slice_id, nvmlDeviceGetGpuInstanceId, (Handle, unsigned*))                             \
   X(gpm_support, nvmlGpmQueryDeviceSupport, (Handle, GpmSupport*))                         \
   X(gpm_allocate, nvmlGpmSampleAlloc, (GpmSample*))                                        \
   X(gpm_free, nvmlGpmSampleFree, (GpmSample))                                              \
   X(gpm_sample, nvmlGpmSampleGet, (Handle, GpmSample))                                     \
+  X(gpm_slice_sample, nvmlGpmMigSampleGet, (Handle, unsigned, GpmSample))                  \
   X(gpm_metrics, nvmlGpmMetricsGet, (GpmRequest*))
 
 /// A function that the driver may lack; calling it then gives `function_not_found`.

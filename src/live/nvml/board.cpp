@@ -1,5 +1,6 @@
 #include "live/nvml/board.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include <fmt/core.h>
@@ -16,6 +17,7 @@ constexpr double per_milli = 1e-3;
 constexpr double mebibyte = 1 << 20;
 /// After the A100, the plain power reading became a one-second average.
 constexpr int last_unaveraged_capability = 80;
+constexpr unsigned most_processes = 1024;
 
 }  // namespace
 
@@ -151,14 +153,44 @@ DeviceValues NvmlDevice::gauges() {
 }
 
 std::vector<unsigned> NvmlDevice::processes() {
-  constexpr unsigned most = 1024;
-  std::vector<Process> found(most);
-  unsigned count = most;
+  unsigned count = most_processes;
+  std::vector<Process> found(count);
   std::vector<unsigned> ids;
   if (ok(library_->processes(handle_, &count, found.data()))) {
-    for (unsigned i = 0; i < count && i < most; ++i) ids.push_back(found[i].pid);
+    for (unsigned i = 0; i < count && i < most_processes; ++i) ids.push_back(found[i].pid);
   }
   return ids;
+}
+
+std::optional<std::vector<ProcessSample>> NvmlDevice::process_samples(unsigned long long since_us) {
+  unsigned count = most_processes;
+  std::vector<ProcessSample> samples(count);
+  const Status status = library_->process_samples(handle_, samples.data(), &count, since_us);
+  if (status == not_found) count = 0;
+  if (status != not_found && !ok(status)) return {};
+  samples.resize(std::min(count, most_processes));
+  // Some drivers pad their answer with empty or senseless entries.
+  std::erase_if(samples, [](const auto& sample) { return sample.pid == 0 || sample.sm > 100; });
+  return samples;
+}
+
+std::map<unsigned, std::string> NvmlDevice::slices() {
+  const Library& api = *library_;
+  std::map<unsigned, std::string> profiles;
+  unsigned most = 0;
+  if (!hardware_.mig || !ok(api.most_slices(handle_, &most))) return {};
+  for (unsigned index = 0; index < most; ++index) {
+    Handle slice = nullptr;
+    unsigned id = 0;
+    std::array<char, text_size + 1> name{};
+    if (!ok(api.slice_at(handle_, index, &slice)) || !ok(api.slice_id(slice, &id))) continue;
+    ok(api.name(slice, name.data(), text_size));
+    // The name ends in the profile, which for a part of an instance is such as "1c.3g.40gb".
+    std::string_view profile = split(name.data(), ' ').back();
+    if (const std::size_t part = profile.find("c."); part < 2) profile.remove_prefix(part + 2);
+    profiles[id] = profile;
+  }
+  return profiles;
 }
 
 std::vector<Device> NvmlDevices::devices() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -49,6 +50,10 @@ class NvmlDevice {
   DeviceValues gauges();
   /// The processes that compute on it, by their ids outside any container.
   std::vector<unsigned> processes();
+  /// Their shares of the time since then, where above 0. Nothing if the driver does not tell.
+  std::optional<std::vector<ProcessSample>> process_samples(unsigned long long since_us);
+  /// The profile of each MIG instance that this process may see, such as "3g.40gb", by its id.
+  std::map<unsigned, std::string> slices();
 
  private:
   /// Whether `status` is success. Takes note of a loss.

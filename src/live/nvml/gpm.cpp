@@ -22,15 +22,16 @@ const std::vector<VendorField>& gpm_fields() {
 
 }  // namespace
 
-std::unique_ptr<GpmCounters> GpmCounters::open(const NvmlDevice& board) {
+std::unique_ptr<GpmCounters> GpmCounters::open(const NvmlDevice& board,
+                                               std::optional<unsigned> slice) {
   const Library& api = board.library();
   GpmSupport support{.version = gpm_version};
   if (api.gpm_support(board.handle(), &support) != success || support.supported == 0) return {};
-  auto counters = std::make_unique<GpmCounters>(api, board.handle());
+  auto counters = std::make_unique<GpmCounters>(api, board.handle(), slice);
   GpmRequest& request = counters->request_;
   const bool started = api.gpm_allocate(&request.first) == success &&
                        api.gpm_allocate(&request.second) == success &&
-                       api.gpm_sample(board.handle(), request.first) == success;
+                       counters->sample(request.first) == success;
   return started ? std::move(counters) : nullptr;
 }
 
@@ -40,8 +41,13 @@ GpmCounters::~GpmCounters() {
   }
 }
 
+Status GpmCounters::sample(GpmSample into) const {
+  return slice_ ? library_->gpm_slice_sample(handle_, *slice_, into)
+                : library_->gpm_sample(handle_, into);
+}
+
 DeviceValues GpmCounters::read() {
-  if (library_->gpm_sample(handle_, request_.second) != success) return {};
+  if (sample(request_.second) != success) return {};
   const std::vector<VendorField>& metrics = gpm_fields();
   request_.count = static_cast<unsigned>(metrics.size());
   for (std::size_t i = 0; i < metrics.size(); ++i)
@@ -51,6 +57,8 @@ DeviceValues GpmCounters::read() {
   DeviceValues values;
   for (std::size_t i = 0; i < metrics.size() && status == success; ++i) {
     const GpmMetric& answer = request_.metrics[i];
+    // The links are the board's, whichever slice is asked about.
+    if (slice_ && metrics[i].column.ends_with("_bytes")) continue;
     if (answer.status == success && std::isfinite(answer.value)) {
       values[metrics[i].column] = metrics[i].scale().apply(answer.value);
     }
