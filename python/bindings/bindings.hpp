@@ -31,5 +31,6 @@ void bind_samples(nb::module_& module);
 void bind_forecast(nb::module_& module);
 void bind_models(nb::module_& module);
 void bind_analyses(nb::module_& module);
+void bind_windows(nb::module_& module);
 
 }  // namespace wattbridge::python

@@ -60,4 +60,5 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
   bind_models(module);
   bind_forecast(module);
   bind_analyses(module);
+  bind_windows(module);
 }

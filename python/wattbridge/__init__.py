@@ -10,6 +10,7 @@ from ._energy import energy
 from ._fit import adapt, suggest, train
 from ._forecast import forecast
 from ._gpus import distance, gpus
+from ._measure import Window, measure, measurements
 from ._messages import Error, UsageError, WattbridgeWarning
 from ._model import Evaluation, Model, load
 from ._read import read
@@ -25,12 +26,15 @@ __all__ = [
     "Study",
     "UsageError",
     "WattbridgeWarning",
+    "Window",
     "adapt",
     "distance",
     "energy",
     "forecast",
     "gpus",
     "load",
+    "measure",
+    "measurements",
     "read",
     "study",
     "suggest",

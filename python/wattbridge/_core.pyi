@@ -55,6 +55,30 @@ class ReadOptions:
     until: float | None
     labels: LabelOptions
 
+class EnergyFigures:
+    seconds: float
+    energy_j: float
+    low_j: float
+    high_j: float
+    above_idle_j: float
+    mean_w: float
+    peak_w: float
+
+class Measurement(EnergyFigures):
+    devices: list[EnergyFigures]
+    counts: dict[str, float]
+    def per(self, unit: str, /) -> float: ...
+
+class Window:
+    def count(self, unit: str, amount: float, /) -> None: ...
+    def close(self) -> None: ...
+    def result(self) -> Measurement: ...
+    def samples(self, per: str, /) -> Samples: ...
+    def save(self, path: str, overwrite: bool, per: str, /) -> None: ...
+
+def measure(name: str, devices: list[str], models: list[Model], required: bool, /) -> Window: ...
+def measurements() -> list[Measurement]: ...
+
 class ZoneUse:
     def __init__(self, has_zone: bool, assumed_utc: bool) -> None: ...
     @property

@@ -14,8 +14,12 @@ std::string batch_job();
 /// Throws if that leaves none.
 std::vector<Device> allocated_devices(const std::vector<Device>& node);
 
-/// The devices that `names` pick, each an index or a UUID or its start; all if there are no names.
-/// Throws if a name picks none or several.
+/// Of the allocated devices, those of this rank under torchrun, mpirun or srun, so that no two
+/// ranks have the same. All if there are no ranks. Throws if a lower rank has this one's.
+std::vector<Device> devices_of_rank(const std::vector<Device>& allocated, std::size_t on_node);
+
+/// The devices that `names` pick, each an index, a UUID or its start, or CUDA's such as "cuda:0";
+/// all if there are no names. Throws if a name picks none or several.
 std::vector<Device> named_devices(const std::vector<Device>& devices,
                                   const std::vector<std::string>& names);
 

@@ -72,7 +72,8 @@ std::vector<std::string> LiveReader::columns() const {
 }
 
 bool LiveReader::next(Samples& batch) {
-  const auto interval = std::chrono::duration_cast<Clock::duration>(options_.interval);
+  const auto interval = std::chrono::duration_cast<Clock::duration>(
+      options_.stretches ? std::max(options_.interval, poll_period_) : options_.interval);
   while (!stopped_) {
     // After a pause, the rows that were missed are not made up in a burst.
     deadline_ = std::max(deadline_ + interval, Clock::now() + interval / 2);
@@ -115,11 +116,15 @@ void LiveReader::keep_to_budget() {
 
 Samples LiveReader::read() {
   Samples rows = source_->read();
+  read_at_ = Clock::now();
   for (const ColumnSpec& spec : schema()) {
     if (spec.role == Role::identity || !rows.has(spec.name)) continue;
     if (tidy(rows.add_numbers(spec.name), spec) > 0) impossible_.insert(spec.name);
   }
-  std::ranges::fill(rows.add_numbers(column::timestamp), seconds_since_1970());
+  // A last row may follow at once, and must not pass for a repeat.
+  while (seconds_since_1970() == stamp_s_) std::this_thread::sleep_for(Seconds(2e-4));
+  stamp_s_ = seconds_since_1970();
+  std::ranges::fill(rows.add_numbers(column::timestamp), stamp_s_);
   if (!rows.has(column::host)) rows.add_text(column::host).fill(host_);
   return rows;
 }

@@ -19,12 +19,16 @@ struct LiveOptions {
   std::function<bool()> stop{};
   /// The share of a core to stay under, by polling power less often where the driver is slow.
   double cpu_budget = 0.008;
+  /// Whether rows may then cover longer too, as long as the time between two polls.
+  bool stretches = false;
 };
 
 /// A source as a stream: each batch has a row per device, stamped with the end of its interval and
 /// with the host's name. `next` waits for it. Impossible values are made missing, and noted.
 class LiveReader : public SampleReader {
  public:
+  using Clock = std::chrono::steady_clock;
+
   /// Starts the first interval.
   LiveReader(std::unique_ptr<Source> source, LiveOptions options);
 
@@ -35,10 +39,10 @@ class LiveReader : public SampleReader {
   const Source& source() const { return *source_; }
   /// The state of the devices when the first interval began. It is not part of the stream.
   const Samples& baseline() const { return baseline_; }
+  /// When the latest rows were read.
+  Clock::time_point read_at() const { return read_at_; }
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   void poll_until(Clock::time_point deadline);
   void keep_to_budget();
   Samples read();
@@ -47,6 +51,8 @@ class LiveReader : public SampleReader {
   LiveOptions options_;
   std::string host_;
   std::set<std::string_view> impossible_;
+  Clock::time_point read_at_;
+  double stamp_s_ = 0;
   Samples baseline_;
   bool stopped_ = false;
   Clock::time_point deadline_;

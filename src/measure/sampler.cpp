@@ -1,0 +1,211 @@
+#include "measure/sampler.hpp"
+
+#include <algorithm>
+#include <csignal>
+
+#include <fmt/core.h>
+
+#include "core/columns.hpp"
+
+namespace wattbridge {
+namespace {
+
+// A cut through a row loses up to a quarter of the row's time, so rows are short.
+constexpr Seconds row_interval{0.02};
+constexpr double cpu_budget = 0.03;
+// Opening the driver takes a tenth of a second, which a loop of windows should pay once.
+constexpr double linger_s = 30;
+// After this long, power readings stand in for a counter that has not moved.
+constexpr double longest_wait_s = 1;
+
+class LockedSource : public Source {
+ public:
+  LockedSource(std::unique_ptr<Source> source, std::mutex& mutex)
+      : source_(std::move(source)), mutex_(&mutex) {}
+
+  std::string description() const override { return source_->description(); }
+  std::vector<Device> devices() const override { return source_->devices(); }
+  std::vector<std::string> columns() const override { return source_->columns(); }
+  std::vector<std::string> notes() const override { return source_->notes(); }
+  void poll() override {
+    const std::scoped_lock lock(*mutex_);
+    source_->poll();
+  }
+  Samples read() override {
+    const std::scoped_lock lock(*mutex_);
+    return source_->read();
+  }
+
+ private:
+  std::unique_ptr<Source> source_;
+  std::mutex* mutex_;
+};
+
+SampleLayout layout_of(const LiveReader& reader) {
+  SampleLayout layout{std::string(reader.baseline().text_at(column::host, 0)),
+                      reader.source().devices(), reader.columns()};
+  std::erase_if(layout.columns,
+                [](const std::string& name) { return find_column(name)->role == Role::identity; });
+  return layout;
+}
+
+}  // namespace
+
+Sampler::Sampler(std::unique_ptr<Source> source, std::vector<Model> models, std::mutex& driver)
+    : models_(std::move(models), {}),
+      boards_(source->devices().size()),
+      steps_(boards_.size()),
+      sensor_period_s_(source->sensor_period().count()) {
+  reader_.emplace(std::make_unique<LockedSource>(std::move(source), driver),
+                  LiveOptions{.interval = row_interval,
+                              .stop = [this] { return stopping_.load(); },
+                              .cpu_budget = cpu_budget,
+                              .stretches = true});
+  layout_ = std::make_shared<SampleLayout>(layout_of(*reader_));
+  book(reader_->baseline());
+  // The first row chose the models, which takes long enough to blur the start of a window.
+  if (Samples rows; reader_->next(rows)) book(std::move(rows));
+
+  // Signals are for the program's own threads. The new one inherits this mask.
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  thread_ = std::thread([this] { run(); });
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
+void Sampler::stop() {
+  stopping_ = true;
+  if (thread_.joinable()) thread_.join();
+}
+
+void Sampler::run() {
+  std::unique_lock lock(mutex_, std::defer_lock);
+  try {
+    for (Samples rows; reader_->next(rows); lock.unlock()) {
+      book(std::move(rows));
+      lock.lock();
+      if (spans_.empty() && steady_seconds() - needed_s_ > linger_s) break;
+    }
+  } catch (const std::exception& error) {
+    lock.lock();
+    warnings_.push_back(fmt::format("measuring stopped: {}", error.what()));
+  }
+  if (!lock) lock.lock();
+  has_ended_ = true;
+  for (std::size_t k = 0; k < boards_.size(); ++k) boards_[k].ledger.close(sink_of(k));
+  for (const auto& span : std::exchange(spans_, {})) span->is_complete = true;
+  lock.unlock();
+  progress_.notify_all();
+  reader_.reset();
+}
+
+std::size_t Sampler::board_of(std::string_view uuid) const {
+  return std::ranges::find(layout_->devices, uuid, &Device::uuid) - layout_->devices.begin();
+}
+
+std::shared_ptr<const PackedRows> Sampler::pack(const Samples& rows, double time_s) const {
+  const std::size_t width = layout_->columns.size();
+  PackedRows packed{time_s, std::vector(boards_.size() * width, missing)};
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    if (!rows.text_at(column::slice, row).empty()) continue;
+    const std::size_t first = board_of(rows.text_at(column::device_uuid, row)) * width;
+    for (std::size_t c = 0; c < width; ++c)
+      packed.values[first + c] = rows.number_at(layout_->columns[c], row);
+  }
+  return std::make_shared<PackedRows>(std::move(packed));
+}
+
+void Sampler::book(Samples rows) {
+  const double now_s = Seconds(reader_->read_at().time_since_epoch()).count();
+  const auto packed = pack(rows, now_s);
+  std::ranges::fill(rows.add_numbers(column::timestamp), now_s);
+  sequencer_.add(rows);
+  const std::vector<energy::Moment> moments = sequencer_.finish();
+  std::vector<energy::ModelFigures> figures(moments.size());
+  for (std::size_t k = 0; k < moments.size(); ++k) {
+    const energy::Snapshot& snapshot = moments[k].snapshot;
+    boards_[board_of(snapshot.board->uuid)].ledger.ask(
+        snapshot, models_.find(snapshot.board->gpu, snapshot.counters), queue_, figures[k]);
+  }
+  queue_.run();
+
+  const std::scoped_lock lock(mutex_);
+  warnings_ = reader_->notes();
+  for (PowerStep& step : steps_) step = {step.end_s, now_s, step.end_w};
+  double settled_s = now_s;
+  for (std::size_t k = 0; k < moments.size(); ++k) {
+    const std::size_t board = board_of(moments[k].snapshot.board->uuid);
+    book(board, moments[k].snapshot, figures[k]);
+    settled_s = std::min(settled_s, boards_[board].settled_s);
+  }
+  if (!spans_.empty()) needed_s_ = now_s;
+  const auto completed = std::erase_if(spans_, [&](const std::shared_ptr<Span>& span) {
+    span->add(steps_, packed);
+    const WindowTimes& times = span->times;
+    span->is_complete =
+        settled_s >= times.shown_until_s() && now_s >= times.end_s + times.settling_s();
+    return span->is_complete;
+  });
+  if (completed > 0) progress_.notify_all();
+}
+
+void Sampler::book(std::size_t board, const energy::Snapshot& snapshot,
+                   const energy::ModelFigures& figures) {
+  const double max_step_s = energy::longest_step_s(row_interval.count());
+  energy::Ledger& ledger = boards_[board].ledger;
+  ledger.add(snapshot, figures, max_step_s, sink_of(board));
+  if (!(snapshot.time_s - boards_[board].settled_s < longest_wait_s)) {
+    ledger.close(sink_of(board));
+    ledger.add(snapshot, figures, max_step_s, sink_of(board));
+    boards_[board].settled_s = snapshot.time_s;
+  }
+  // Where power comes from the counter, rows between its moves have none.
+  const bool has_sensor = !is_missing(snapshot.power_w) || !is_missing(snapshot.energy_j);
+  PowerStep& step = steps_[board];
+  step.end_w = has_sensor ? snapshot.power_w : figures.board.watts;
+  if (is_missing(step.end_w)) step.end_w = step.start_w;
+  step.limit_w = snapshot.limit_w;
+}
+
+energy::Ledger::Sink Sampler::sink_of(std::size_t board) {
+  return [this, board](const energy::AttributedStep& step) {
+    boards_[board].settled_s = step.end_s;
+    for (const auto& span : spans_) span->cuts[board].add(span->times, step);
+  };
+}
+
+std::shared_ptr<Span> Sampler::open(bool keeps_rows) {
+  const std::scoped_lock lock(mutex_);
+  if (has_ended_) return nullptr;
+  return spans_.emplace_back(std::make_shared<Span>(layout_, sensor_period_s_, keeps_rows));
+}
+
+void Sampler::close(Span& span) {
+  const std::scoped_lock lock(mutex_);
+  span.times.end_s = steady_seconds();
+}
+
+std::shared_ptr<const Span> Sampler::completed(std::shared_ptr<Span> span) {
+  std::unique_lock lock(mutex_);
+  if (std::isinf(span->times.end_s)) {
+    span = std::make_shared<Span>(*span);
+    span->times.end_s = steady_seconds();
+    if (!span->is_complete) spans_.push_back(span);
+  }
+  progress_.wait(lock, [&] { return span->is_complete; });
+  return span;
+}
+
+bool Sampler::is_complete(const Span& span) const {
+  const std::scoped_lock lock(mutex_);
+  return span.is_complete;
+}
+
+std::vector<std::string> Sampler::warnings() const {
+  const std::scoped_lock lock(mutex_);
+  return warnings_;
+}
+
+}  // namespace wattbridge

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "energy/sequencer.hpp"
+#include "live/live_reader.hpp"
+#include "measure/span.hpp"
+#include "predict/model_selector.hpp"
+
+namespace wattbridge {
+
+/// A thread that reads some boards, keeps their ledgers, and fills in the spans that are open.
+/// It ends, and lets go of the driver, when it has had none for a while.
+class Sampler {
+ public:
+  /// `driver` is held during each call to the source.
+  Sampler(std::unique_ptr<Source> source, std::vector<Model> models, std::mutex& driver);
+  ~Sampler() { stop(); }
+  Sampler(const Sampler&) = delete;
+  Sampler& operator=(const Sampler&) = delete;
+
+  /// Null once the thread has ended.
+  std::shared_ptr<Span> open(bool keeps_rows);
+  void close(Span& span);
+  /// Waits for the span to be complete, after which it never changes. For one that is open, the
+  /// result is a copy that ends now.
+  std::shared_ptr<const Span> completed(std::shared_ptr<Span> span);
+  bool is_complete(const Span& span) const;
+  std::vector<std::string> warnings() const;
+  void stop();
+
+ private:
+  struct Board {
+    energy::Ledger ledger{{.is_live = true}};
+    double settled_s = missing;  ///< Its steps have been passed on up to here.
+  };
+
+  void run();
+  void book(Samples rows);
+  void book(std::size_t board, const energy::Snapshot& snapshot,
+            const energy::ModelFigures& figures);
+  energy::Ledger::Sink sink_of(std::size_t board);
+  std::shared_ptr<const PackedRows> pack(const Samples& rows, double time_s) const;
+  std::size_t board_of(std::string_view uuid) const;
+
+  // The thread's own.
+  std::optional<LiveReader> reader_;
+  ModelSelector models_;
+  energy::Sequencer sequencer_;
+  PredictionQueue queue_;
+  std::vector<Board> boards_;
+  std::vector<PowerStep> steps_;
+
+  std::shared_ptr<const SampleLayout> layout_;
+  double sensor_period_s_;
+  std::atomic<bool> stopping_ = false;
+
+  mutable std::mutex mutex_;  ///< For what follows, and the spans that are not complete.
+  std::condition_variable progress_;
+  std::vector<std::shared_ptr<Span>> spans_;
+  double needed_s_ = steady_seconds();  ///< When it last had a span.
+  bool has_ended_ = false;
+  std::vector<std::string> warnings_;
+
+  std::thread thread_;
+};
+
+}  // namespace wattbridge
