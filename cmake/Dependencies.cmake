@@ -30,6 +30,8 @@ endfunction()
 wattbridge_import(xgboost xgboost/c_api.h)
 wattbridge_import(lbfgs lbfgs.h)
 wattbridge_import(simdjson simdjson.h)
+wattbridge_import(ncursesw curses.h)
+wattbridge_import(tinfo term.h)
 wattbridge_import(date-tz date/tz.h) # Its own target would add definitions to every source.
 
 # conda-forge's Boost headers come without a CMake package.

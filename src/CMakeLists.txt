@@ -7,7 +7,7 @@ macro(take_sources result pattern)
   list(FILTER sources EXCLUDE REGEX ${pattern})
 endmacro()
 
-take_sources(cli_sources "^cli/")
+take_sources(cli_sources "^cli/|^top/")
 take_sources(http_sources "^serve/|/http/")
 
 # What the project's own targets need in order to use headers under src/.
@@ -38,7 +38,8 @@ target_link_libraries(wattbridge_http
 add_executable(wattbridge_cli ${cli_sources})
 set_target_properties(wattbridge_cli PROPERTIES OUTPUT_NAME wattbridge)
 target_compile_options(wattbridge_cli PRIVATE -O1) # Nothing here is hot.
-target_link_libraries(wattbridge_cli PRIVATE wattbridge_http wattbridge_internal CLI11::CLI11)
+target_link_libraries(wattbridge_cli PRIVATE wattbridge_http wattbridge_internal CLI11::CLI11
+  imported::ncursesw imported::tinfo)
 
 foreach(target wattbridge wattbridge_http wattbridge_cli)
   target_precompile_headers(${target} PRIVATE ${standard_headers})

@@ -53,6 +53,7 @@ std::unique_ptr<Command> make_serve_command();
 std::unique_ptr<Command> make_simulate_command();
 std::unique_ptr<Command> make_study_command();
 std::unique_ptr<Command> make_suggest_command();
+std::unique_ptr<Command> make_top_command();
 std::unique_ptr<Command> make_train_command();
 
 }  // namespace wattbridge::cli

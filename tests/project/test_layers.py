@@ -16,7 +16,7 @@ LAYERS = [
     ["predict"],
     ["energy"],
     ["forecast", "measure", "study", "online"],
-    ["report", "serve"],
+    ["report", "serve", "top"],
     ["cli"],
 ]
 RANK = {folder: rank for rank, folder in enumerate(chain.from_iterable(LAYERS))}

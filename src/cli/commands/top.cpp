@@ -1,0 +1,60 @@
+#include "top/top.hpp"
+
+#include "cli/command.hpp"
+#include "cli/console.hpp"
+#include "cli/model_options.hpp"
+#include "cli/source_options.hpp"
+#include "core/text.hpp"
+#include "top/layout.hpp"
+#include "wattbridge/error.hpp"
+#include "wattbridge/identify_gpu.hpp"
+
+namespace wattbridge::cli {
+namespace {
+
+class TopCommand : public Command {
+ public:
+  CommandHelp help() const override {
+    return {
+        .name = "top",
+        .summary = "Watch the watts of each GPU, slice, process and pod",
+        .details = "q quits, and the arrow keys scroll. With no terminal it acts as with --once.",
+        .example =
+            "wattbridge top\n"
+            "wattbridge top --exporter http://node1:9400 --exporter http://node2:9400"};
+  }
+
+  void declare(Options& options) override {
+    options.add("--exporter URL", top_.exporters,
+                "A dcgm-exporter; may be repeated. By default the local GPUs");
+    const Option once = options.flag("--once", top_.once, "Print one table, and end");
+    options.flag("--json", json_, "Print it as JSON").needs(once);
+    add_seconds(options, "--interval", top_.interval, "The time between samples [1s]");
+    options.add("--model MODEL", models_,
+                "A model for the part that it names; other parts get the prior");
+    options.add("--gpu GPU", gpu_, "The part, for GPUs whose name the catalogue lacks");
+  }
+
+  int run() override {
+    top_.models = load_models(models_);
+    if (gpu_) top_.gpu = named_gpu(*gpu_);
+    const std::optional<top::View> view = top::run_top(top_);
+    if (!view) return 0;
+    if (!view->boards.empty()) print(json_ ? top::json_text(*view) : top::plain_table(*view));
+    print_warnings(view->notes);
+    if (!view->faults.empty()) throw Error(join(view->faults, "; "));
+    return 0;
+  }
+
+ private:
+  top::TopOptions top_;
+  std::vector<std::string> models_;
+  std::optional<std::string> gpu_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_top_command() { return std::make_unique<TopCommand>(); }
+
+}  // namespace wattbridge::cli
