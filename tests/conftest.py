@@ -99,7 +99,7 @@ def gpu_node(tmp_path):
 
     yield make
     for process in (process for node in nodes for process in node.started):
-        process.terminate()
+        process.kill()
         process.communicate()
 
 

@@ -111,13 +111,17 @@ class Recorder {
   bool done() const { return finished_(); }
 
   Recording finish(ExitStatus status) {
-    return {rows_, energy_.finish(), saw_process_ ? shares_.finish() : energy::Totals(), status};
+    energy::Totals shares = shares_.finish();
+    std::erase_if(shares, [&](const auto& share) {
+      return !shared_devices_.contains(share.first[device_in_key]);
+    });
+    return {rows_, energy_.finish(), std::move(shares), status};
   }
 
   void label(Samples& rows) {
     for (std::size_t row = 0; row < rows.size(); ++row) {
       const bool is_process = is_process_row(rows, row);
-      saw_process_ |= is_process;
+      if (is_process) shared_devices_.emplace(rows.text_at(column::device, row));
       if (is_process && !options_.command.empty() && !own_.owns(rows, row)) continue;
       for (const auto& [name, text] : labels_) {
         if (!is_process || rows.text_at(name, row).empty()) rows.add_text(name).set(row, text);
@@ -160,7 +164,7 @@ class Recorder {
   TableWriter writer_;
   energy::Rollup energy_{energy::Grouping(std::array{std::string(column::device)}), {}};
   bool has_processes_ = has_column(reader_.columns(), column::process_util);
-  bool saw_process_ = false;
+  std::set<std::string> shared_devices_;  ///< Those on which a process was seen.
   OwnProcesses own_{reader_.baseline()};
   ModelSelector models_{{}, {}};
   energy::Rollup shares_{shares_grouping(options_), {.models = &models_}};

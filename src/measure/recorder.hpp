@@ -31,8 +31,8 @@ void validate(const RecordOptions& options);
 struct Recording {
   std::size_t rows = 0;
   energy::Totals energy;  ///< By device.
-  /// The same by device and then workload, or with no command by process. Empty if no process
-  /// was seen.
+  /// The same by device and then workload, or with no command by process. Only for devices
+  /// whose processes were seen.
   energy::Totals shares{};
   /// The command's. Without one, success.
   ExitStatus status{};

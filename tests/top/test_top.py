@@ -21,6 +21,11 @@ import pytest
 COLOUR = re.compile(rb"\x1b\[[0-9;]*3[0-8][0-9;]*m")
 
 
+def take_the_terminal():
+    fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # A shell's background jobs ignore it.
+
+
 class Terminal:
     """top on a pseudo-terminal, and the screen that its output draws."""
 
@@ -35,7 +40,7 @@ class Terminal:
             env=node.env | {"TERM": "linux", "LC_ALL": "C.UTF-8"} | variables,
             **dict.fromkeys(["stdin", "stdout", "stderr"], self.slave),
             start_new_session=True,
-            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+            preexec_fn=take_the_terminal,
         )
         node.started.append(self.process)
 
