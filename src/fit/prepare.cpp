@@ -49,9 +49,9 @@ Preprocessing align(Samples& samples, const FitOptions& options, std::vector<std
 
 /// Stable windows alone cannot show which counters follow the load and which only echo it, so
 /// each period of change leaves two of its rows.
-std::vector<Window> thin_out_changes(std::vector<Window> windows) {
-  std::vector<Window> kept;
-  for (Window& window : windows) {
+std::vector<RowWindow> thin_out_changes(std::vector<RowWindow> windows) {
+  std::vector<RowWindow> kept;
+  for (RowWindow& window : windows) {
     if (const std::size_t size = window.rows.size(); window.stable || size == 1) {
       kept.push_back(std::move(window));
     } else {
@@ -63,9 +63,9 @@ std::vector<Window> thin_out_changes(std::vector<Window> windows) {
 }
 
 void reduce_to_windows(Samples& samples, std::vector<std::string>& notes) {
-  std::vector<Window> windows = cut_windows(samples, {.max_s = longest_window_s});
+  std::vector<RowWindow> windows = cut_windows(samples, {.max_s = longest_window_s});
   std::vector<bool> in_window(samples.size(), false);
-  for (const Window& window : windows) {
+  for (const RowWindow& window : windows) {
     for (const std::size_t row : window.rows) in_window[row] = true;
   }
   windows = thin_out_changes(std::move(windows));
@@ -74,7 +74,7 @@ void reduce_to_windows(Samples& samples, std::vector<std::string>& notes) {
   const std::size_t rows = std::ranges::count(in_window, true);
   if (3 * windows.size() > rows || labelled_rows(reduced).size() < fewest_windows) return;
 
-  const std::size_t stable = std::ranges::count(windows, true, &Window::stable);
+  const std::size_t stable = std::ranges::count(windows, true, &RowWindow::stable);
   notes.push_back(fmt::format("reduced {} to {} and {} from the changes between them",
                               count_of(rows, "row"), count_of(stable, "stable window"),
                               count_of(windows.size() - stable, "row")));

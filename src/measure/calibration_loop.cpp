@@ -14,7 +14,7 @@
 namespace wattbridge {
 namespace {
 
-using Outcome = Measurement::Outcome;
+using Outcome = RunResult::Outcome;
 
 constexpr std::size_t fewest_runs = 3;
 constexpr int most_failures_in_a_row = 3;
@@ -80,7 +80,7 @@ class CalibrationLoop {
 
   /// False if the runner was stopped first.
   bool measure(const Run& run, const std::string& remark) {
-    Measurement measurement = runner_.measure(run);
+    RunResult measurement = runner_.measure(run);
     if (measurement.outcome == Outcome::stopped) return false;
     const std::string name = run.name();
     tried_.insert(name);

@@ -19,7 +19,7 @@ namespace wattbridge {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-using Outcome = Measurement::Outcome;
+using Outcome = RunResult::Outcome;
 
 /// wattbridge-stress exits with this when the node cannot run a workload.
 constexpr int exit_unsupported = 3;
@@ -48,7 +48,7 @@ class LiveRunner : public LoadRunner {
                                     .stop = [this] { return between_polls(); },
                                     .cpu_budget = 1}) {}
 
-  Measurement measure(const Run& run) override {
+  RunResult measure(const Run& run) override {
     if (options_.stop()) return {};
     if (!board_.processes().empty()) warn_of_company();
     options_.set_clock(run.clock_mhz);
@@ -58,7 +58,7 @@ class LiveRunner : public LoadRunner {
     } catch (const Error& error) {
       return {.outcome = Outcome::failed, .reason = std::string(error.cause())};
     }
-    Measurement measurement = observe(run);
+    RunResult measurement = observe(run);
     load_.reset();
     for (const std::string& note : reader_.notes()) {
       if (said_.insert(note).second) options_.log.note(note);
@@ -104,7 +104,7 @@ class LiveRunner : public LoadRunner {
     return true;
   }
 
-  Measurement observe(const Run& run) {
+  RunResult observe(const Run& run) {
     Samples discarded;
     for (const auto end = Clock::now() + start_patience; !load_->is_ready();) {
       if (!read_row(discarded)) return cut_short(run);
@@ -129,7 +129,7 @@ class LiveRunner : public LoadRunner {
     return finish(run, steady ? *steady : mean_row(rows));
   }
 
-  Measurement finish(const Run& run, Samples row) {
+  RunResult finish(const Run& run, Samples row) {
     if (is_missing(row.number_at(column::power, 0))) {
       return {.outcome = Outcome::failed, .reason = "no power was reported"};
     }
@@ -155,7 +155,7 @@ class LiveRunner : public LoadRunner {
     return entry != nullptr ? entry->gpu : nvml::draft_datasheet(name, board_.hardware());
   }
 
-  Measurement cut_short(const Run& run) const {
+  RunResult cut_short(const Run& run) const {
     // Slurm signals every process of a job, so the load may die of the same signal as us.
     if (options_.stop() || !load_->failure()) return {};
     const int code = *load_->failure();

@@ -7,7 +7,7 @@
 
 namespace wattbridge {
 
-struct Measurement {
+struct RunResult {
   enum class Outcome { measured, unsupported, failed, stopped };
 
   Outcome outcome = Outcome::stopped;
@@ -21,7 +21,7 @@ class LoadRunner {
   virtual ~LoadRunner() = default;
 
   /// Throws if nothing more can be measured.
-  virtual Measurement measure(const Run& run) = 0;
+  virtual RunResult measure(const Run& run) = 0;
 };
 
 }  // namespace wattbridge

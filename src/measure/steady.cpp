@@ -9,7 +9,7 @@
 namespace wattbridge {
 
 Samples mean_row(const Samples& rows) {
-  Window whole{.rows = std::vector<std::size_t>(rows.size())};
+  RowWindow whole{.rows = std::vector<std::size_t>(rows.size())};
   std::iota(whole.rows.begin(), whole.rows.end(), 0);
   return window_means(rows, std::array{whole});
 }

@@ -30,7 +30,7 @@ class WindowCutter {
     if (!watts_.empty()) signals_.push_back({watts_, 0, options.tolerance});
   }
 
-  void cut(Rows series, std::vector<Window>& windows) const {
+  void cut(Rows series, std::vector<RowWindow>& windows) const {
     const double step = median_step(times_, series);
     bool may_grow = false;
     while (!series.empty()) {
@@ -114,18 +114,18 @@ class WindowCutter {
 
 }  // namespace
 
-std::vector<Window> cut_windows(const Samples& samples, const WindowOptions& options) {
+std::vector<RowWindow> cut_windows(const Samples& samples, const WindowOptions& options) {
   const WindowCutter cutter(samples, options);
-  std::vector<Window> windows;
+  std::vector<RowWindow> windows;
   for (const auto& series : board_series(samples)) cutter.cut(series, windows);
   return windows;
 }
 
-Samples window_means(const Samples& samples, std::span<const Window> windows) {
+Samples window_means(const Samples& samples, std::span<const RowWindow> windows) {
   const auto watts = samples.numbers(column::power);
   std::vector<std::vector<std::size_t>> counted;
   std::vector<std::size_t> last_rows;
-  for (const Window& window : windows) {
+  for (const RowWindow& window : windows) {
     auto& rows = counted.emplace_back(window.rows);
     const auto is_unlabelled = [&](std::size_t row) {
       return watts.empty() || is_missing(watts[row]);
@@ -148,8 +148,8 @@ Samples window_means(const Samples& samples, std::span<const Window> windows) {
 }
 
 Samples stable_windows(const Samples& samples, const WindowOptions& options) {
-  std::vector<Window> windows = cut_windows(samples, options);
-  std::erase_if(windows, [](const Window& window) { return !window.stable; });
+  std::vector<RowWindow> windows = cut_windows(samples, options);
+  std::erase_if(windows, [](const RowWindow& window) { return !window.stable; });
   return window_means(samples, windows);
 }
 

@@ -15,7 +15,7 @@ struct WindowOptions {
 };
 
 /// Consecutive rows of one board, run and workload.
-struct Window {
+struct RowWindow {
   std::vector<std::size_t> rows;
   /// At least `min_s` long, with power and counters that hold still.
   bool stable = false;
@@ -23,11 +23,11 @@ struct Window {
 
 /// Puts every row of a board that has a time in one window. Stable stretches make windows of up to
 /// `max_s`, and the changes between them windows of `min_s`.
-std::vector<Window> cut_windows(const Samples& samples, const WindowOptions& options = {});
+std::vector<RowWindow> cut_windows(const Samples& samples, const WindowOptions& options = {});
 
 /// One row for each window: the means of power and the counters, and the rest from its last row.
 /// Where some rows have a label, only they count.
-Samples window_means(const Samples& samples, std::span<const Window> windows);
+Samples window_means(const Samples& samples, std::span<const RowWindow> windows);
 
 /// The means of the stable windows alone.
 Samples stable_windows(const Samples& samples, const WindowOptions& options = {});

@@ -45,13 +45,13 @@ class SimulatedRunner : public LoadRunner {
  public:
   SimulatedRunner(const Gpu& gpu, std::size_t runs) : board_(gpu), left_(runs) {}
 
-  Measurement measure(const Run& run) override {
+  RunResult measure(const Run& run) override {
     if (left_ == 0) return {};
     --left_;
     const sim::Kernel kernel = run.parts.empty()
                                    ? sim::Kernel()
                                    : fake::kernel_of(stress::parse_options(run.stress_arguments()));
-    return {.outcome = Measurement::Outcome::measured,
+    return {.outcome = RunResult::Outcome::measured,
             .row = simulated_row(board_, kernel, run.clock_mhz)};
   }
 
