@@ -23,23 +23,23 @@ namespace {
 /// A span and the sampler that fills it in, which is null where there is no GPU.
 struct Opening {
   std::shared_ptr<Sampler> sampler{};
-  std::shared_ptr<Span> span{};
+  std::shared_ptr<WindowSpan> span{};
 
   void close() const {
     if (sampler) return sampler->close(*span);
     span->times.end_s = steady_seconds();
   }
 
-  std::shared_ptr<const Span> completed() const {
+  std::shared_ptr<const WindowSpan> completed() const {
     if (sampler) return sampler->completed(span);
-    auto copy = std::make_shared<Span>(*span);
+    auto copy = std::make_shared<WindowSpan>(*span);
     copy->times.end_s = std::min(copy->times.end_s, steady_seconds());
     return copy;
   }
 };
 
 Opening without_gpu() {
-  return {nullptr, std::make_shared<Span>(std::make_shared<SampleLayout>(), 0, false)};
+  return {nullptr, std::make_shared<WindowSpan>(std::make_shared<SampleLayout>(), 0, false)};
 }
 
 /// The windows of one name. While any is open on a sampler, so is one span for them all.
@@ -170,7 +170,7 @@ struct Window::State {
 
   bool is_inherited() const { return home != registry(); }
 
-  std::shared_ptr<const Span> completed() const {
+  std::shared_ptr<const WindowSpan> completed() const {
     return (is_inherited() ? without_gpu() : opening).completed();
   }
 

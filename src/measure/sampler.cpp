@@ -141,7 +141,7 @@ void Sampler::book(Samples rows) {
     settled_s = std::min(settled_s, boards_[board].settled_s);
   }
   if (!spans_.empty()) needed_s_ = now_s;
-  const auto completed = std::erase_if(spans_, [&](const std::shared_ptr<Span>& span) {
+  const auto completed = std::erase_if(spans_, [&](const std::shared_ptr<WindowSpan>& span) {
     span->add(steps_, packed);
     const WindowTimes& times = span->times;
     span->is_complete =
@@ -176,21 +176,21 @@ energy::Ledger::Sink Sampler::sink_of(std::size_t board) {
   };
 }
 
-std::shared_ptr<Span> Sampler::open(bool keeps_rows) {
+std::shared_ptr<WindowSpan> Sampler::open(bool keeps_rows) {
   const std::scoped_lock lock(mutex_);
   if (has_ended_) return nullptr;
-  return spans_.emplace_back(std::make_shared<Span>(layout_, sensor_period_s_, keeps_rows));
+  return spans_.emplace_back(std::make_shared<WindowSpan>(layout_, sensor_period_s_, keeps_rows));
 }
 
-void Sampler::close(Span& span) {
+void Sampler::close(WindowSpan& span) {
   const std::scoped_lock lock(mutex_);
   span.times.end_s = steady_seconds();
 }
 
-std::shared_ptr<const Span> Sampler::completed(std::shared_ptr<Span> span) {
+std::shared_ptr<const WindowSpan> Sampler::completed(std::shared_ptr<WindowSpan> span) {
   std::unique_lock lock(mutex_);
   if (std::isinf(span->times.end_s)) {
-    span = std::make_shared<Span>(*span);
+    span = std::make_shared<WindowSpan>(*span);
     span->times.end_s = steady_seconds();
     if (!span->is_complete) spans_.push_back(span);
   }
@@ -198,7 +198,7 @@ std::shared_ptr<const Span> Sampler::completed(std::shared_ptr<Span> span) {
   return span;
 }
 
-bool Sampler::is_complete(const Span& span) const {
+bool Sampler::is_complete(const WindowSpan& span) const {
   const std::scoped_lock lock(mutex_);
   return span.is_complete;
 }

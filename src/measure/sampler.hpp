@@ -23,12 +23,12 @@ class Sampler {
   Sampler& operator=(const Sampler&) = delete;
 
   /// Null once the thread has ended.
-  std::shared_ptr<Span> open(bool keeps_rows);
-  void close(Span& span);
+  std::shared_ptr<WindowSpan> open(bool keeps_rows);
+  void close(WindowSpan& span);
   /// Waits for the span to be complete, after which it never changes. For one that is open, the
   /// result is a copy that ends now.
-  std::shared_ptr<const Span> completed(std::shared_ptr<Span> span);
-  bool is_complete(const Span& span) const;
+  std::shared_ptr<const WindowSpan> completed(std::shared_ptr<WindowSpan> span);
+  bool is_complete(const WindowSpan& span) const;
   std::vector<std::string> warnings() const;
   void stop();
 
@@ -60,7 +60,7 @@ class Sampler {
 
   mutable std::mutex mutex_;  ///< For what follows, and the spans that are not complete.
   std::condition_variable progress_;
-  std::vector<std::shared_ptr<Span>> spans_;
+  std::vector<std::shared_ptr<WindowSpan>> spans_;
   double needed_s_ = steady_seconds();  ///< When it last had a span.
   bool has_ended_ = false;
   std::vector<std::string> warnings_;

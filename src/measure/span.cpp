@@ -32,14 +32,16 @@ double steady_seconds() {
   return Seconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-Span::Span(std::shared_ptr<const SampleLayout> layout, double sensor_period_s, bool keeps_rows)
+WindowSpan::WindowSpan(std::shared_ptr<const SampleLayout> layout, double sensor_period_s,
+                       bool keeps_rows)
     : times{.start_s = steady_seconds(), .sensor_period_s = sensor_period_s},
       cuts(layout->devices.size()),
       is_complete(cuts.empty()),
       layout_(std::move(layout)),
       keeps_rows_(keeps_rows) {}
 
-void Span::add(std::span<const PowerStep> steps, const std::shared_ptr<const PackedRows>& rows) {
+void WindowSpan::add(std::span<const PowerStep> steps,
+                     const std::shared_ptr<const PackedRows>& rows) {
   double watts = 0;
   for (std::size_t k = 0; k < cuts.size(); ++k) {
     cuts[k].add(times, steps[k]);
@@ -50,7 +52,7 @@ void Span::add(std::span<const PowerStep> steps, const std::shared_ptr<const Pac
   if (keeps_rows_) keep(rows);
 }
 
-void Span::keep(const std::shared_ptr<const PackedRows>& rows) {
+void WindowSpan::keep(const std::shared_ptr<const PackedRows>& rows) {
   const bool is_last = rows->time_s >= times.shown_until_s();
   if (!rows_.empty() && !is_last && rows->time_s - rows_.back()->time_s < row_spacing_s_) return;
   if (rows_.size() == most_rows) {
@@ -61,7 +63,7 @@ void Span::keep(const std::shared_ptr<const PackedRows>& rows) {
   rows_.push_back(rows);
 }
 
-Measurement Span::measurement() const {
+Measurement WindowSpan::measurement() const {
   Measurement all{{.seconds = times.end_s - times.start_s}};
   for (std::size_t k = 0; k < cuts.size(); ++k) {
     const Device& device = layout_->devices[k];
@@ -75,7 +77,7 @@ Measurement Span::measurement() const {
   return all;
 }
 
-Samples Span::samples() const {
+Samples WindowSpan::samples() const {
   Samples table;
   const std::size_t width = layout_->columns.size();
   for (const auto& rows : rows_) {

@@ -26,10 +26,10 @@ struct PackedRows {
 };
 
 /// One opening of a window, as a sampler fills it in.
-class Span {
+class WindowSpan {
  public:
   /// With no devices in `layout`, it only keeps the time.
-  Span(std::shared_ptr<const SampleLayout> layout, double sensor_period_s, bool keeps_rows);
+  WindowSpan(std::shared_ptr<const SampleLayout> layout, double sensor_period_s, bool keeps_rows);
 
   WindowTimes times;
   /// One for each device.

@@ -39,10 +39,10 @@ TEST(Window, EndsWithItsScopeAndSyncsAtBothEnds) {
   EXPECT_THROW(sum.per("steps"), UsageError);
 }
 
-TEST(Span, KeepsBoundedRowsThatCoverALongWindow) {
+TEST(WindowSpan, KeepsBoundedRowsThatCoverALongWindow) {
   const auto layout =
       std::make_shared<SampleLayout>(SampleLayout{"node", {{"0", "GPU-0", "T4"}}, {"elapsed_s"}});
-  Span span(layout, 0.1, true);
+  WindowSpan span(layout, 0.1, true);
   span.times = {0, 86'400, 0.1};
   for (int second = 0; second <= 86'410; ++second) {
     const double time = second;
