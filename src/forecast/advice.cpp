@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -152,6 +153,8 @@ std::vector<std::vector<std::string>> cells_by_energy(const JobForecast& job) {
     if (row.can_run()) {
       line.insert(line.end(), {change_text(row.energy_ratio), change_text(row.time_ratio),
                                watts_text(row.power_w)});
+    } else {
+      line.push_back(join(std::exchange(row.flags, {}), " "));
     }
     line.resize(4);
     for (const Column& column : columns) {

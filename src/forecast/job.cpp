@@ -7,8 +7,8 @@
 namespace wattbridge::forecasting {
 namespace {
 
-// Standard deviations of logarithms. The first is that of repeating a run.
-constexpr double repeat_sd = 0.02;
+// Standard deviations of logarithms.
+
 /// For each e-fold of the clock. Most of the power's change is near the top, hence a root there.
 constexpr double clock_power_sd = 0.11;
 constexpr double clock_time_sd = 0.22;
@@ -60,7 +60,9 @@ void add_errors(const Job& job, const Setting& asked, Outcome& outcome) {
         outcome.time.sd, part_time_sd + part_time_growth * (busy + std::abs(outcome.time.mean)),
         unknown_rate_sd * unrated);
   }
-  if (!job.has_counters(Activity::sm)) outcome.time.sd *= uncounted_factor;
+  if (!job.has_counters(Activity::sm)) {
+    outcome.time.sd = std::lerp(repeat_sd, outcome.time.sd, uncounted_factor);
+  }
 }
 
 /// From pairs of watts and the time at them.

@@ -8,6 +8,9 @@
 
 namespace wattbridge::forecasting {
 
+/// How much the logarithms of power and time differ between repeats of a run.
+inline constexpr double repeat_sd = 0.02;
+
 /// The logarithm of a ratio to what was logged, as a normal distribution.
 struct LogRatio {
   double mean = 0;

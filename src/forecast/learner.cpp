@@ -17,6 +17,9 @@ constexpr double far_distance = 0.75;
 constexpr double own_variance = 0.17;
 constexpr double repeat_variance = 0.03;
 
+/// One or two pairs cannot show how much of their miss others share, so more counts as their own.
+constexpr double lone_variance = 3;
+
 /// A miss whose square is over this many times the usual one is believed less.
 constexpr double outlier_square = 3;
 /// The variances above count for as much as this many measured programs.
@@ -78,16 +81,22 @@ std::vector<double> features_of(const Job& job) {
   return features;
 }
 
-double covariance(const Change& a, const Change& b) {
+double covariance(const Change& a, const Change& b, std::size_t pairs) {
   double distance = 0;
   for (std::size_t k = 0; k < a.features.size(); ++k) {
     distance += square(a.features[k] - b.features[k]) / 2;
   }
   const double alike =
       std::exp(-distance / square(near_distance)) + std::exp(-distance / square(far_distance));
-  return correlation(a, b) * (shared_variance + alike_variance * alike +
-                              (a.job->name == b.job->name ? own_variance : 0));
+  const double own = own_variance + lone_variance / square(static_cast<double>(pairs));
+  return correlation(a, b) * a.effect * b.effect *
+         (shared_variance + alike_variance * alike + (a.job->name == b.job->name ? own : 0));
 }
+
+/// What a repeat of the change would not show again.
+double noise_variance(const Change& change) { return repeat_variance + square(1 - change.effect); }
+
+double effect_of(LogRatio prior) { return std::max(1 - repeat_sd / prior.sd, 0.0); }
 
 /// How much wider the intervals must be to hold 90% of the programs when each is left out in turn.
 double interval_scale(std::span<const Change> changes, const Matrix& precision,
@@ -106,8 +115,10 @@ double interval_scale(std::span<const Change> changes, const Matrix& precision,
       errors.push_back(std::abs(error) / std::sqrt(held_out(i, i)));
     }
   }
+  // The next program may be worse than any of so few.
+  constexpr double level = 0.92;
   const auto count = static_cast<double>(programs.size());
-  return std::sqrt((prior_programs + count * square(quantile(errors, 0.9) / z_90)) /
+  return std::sqrt((prior_programs + count * square(quantile(errors, level) / z_90)) /
                    (prior_programs + count));
 }
 
@@ -119,8 +130,8 @@ MissModel::MissModel(std::vector<Change> changes, const Vector& misses)
   Matrix prior(size, size);
   for (std::size_t i = 0; i < size; ++i) {
     for (std::size_t j = 0; j <= i; ++j)
-      prior(i, j) = prior(j, i) = covariance(changes_[i], changes_[j]);
-    prior(i, i) += repeat_variance;
+      prior(i, j) = prior(j, i) = covariance(changes_[i], changes_[j], size);
+    prior(i, i) += noise_variance(changes_[i]);
   }
   precision_ = inverse(prior);
   weights_ = product(precision_, misses);
@@ -141,12 +152,14 @@ MissModel::MissModel(std::vector<Change> changes, const Vector& misses)
   weights_ = product(precision_, misses);
 }
 
-LogRatio MissModel::correct(const Change& change, LogRatio prior) const {
+LogRatio MissModel::correct(Change change, LogRatio prior) const {
+  change.effect = effect_of(prior);
   Vector shared(changes_.size());
-  std::ranges::transform(changes_, shared.begin(),
-                         [&](const Change& known) { return covariance(change, known); });
-  const double variance =
-      covariance(change, change) + repeat_variance - dot(shared, product(precision_, shared));
+  std::ranges::transform(changes_, shared.begin(), [&](const Change& known) {
+    return covariance(change, known, shared.size());
+  });
+  const double variance = covariance(change, change, shared.size()) + noise_variance(change) -
+                          dot(shared, product(precision_, shared));
   // Runs that say little about this change leave its interval as it was.
   const double sd = std::min(interval_scale_ * std::sqrt(variance), std::max(interval_scale_, 1.0));
   return {prior.mean + prior.sd * dot(shared, weights_), prior.sd * sd};
@@ -194,7 +207,7 @@ Learner::Models Learner::fit(const Change& asked) const {
     const Outcome prior = before.at(change.to);
     const auto add = [&, &change = change](std::size_t k, double ratio, LogRatio expected) {
       if (is_missing(ratio)) return;
-      changes[k].push_back(change);
+      changes[k].emplace_back(change).effect = effect_of(expected);
       misses[k].push_back((std::log(ratio) - expected.mean) / expected.sd);
     };
     if (before.is_measured() && after->is_measured()) {

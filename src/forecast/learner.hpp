@@ -15,6 +15,8 @@ struct Change {
   Setting from{};
   Setting to{};
   std::vector<double> features{};  ///< Jobs that are near each other in these behave alike.
+  /// The share of the expected miss that is not noise. A limit that never binds teaches nothing.
+  double effect = 1;
 };
 
 /// A Gaussian process on how far the datasheet's forecast missed some measured changes, in units of
@@ -22,7 +24,7 @@ struct Change {
 class MissModel {
  public:
   MissModel(std::vector<Change> changes, const Vector& misses);
-  LogRatio correct(const Change& change, LogRatio prior) const;
+  LogRatio correct(Change change, LogRatio prior) const;
 
  private:
   std::vector<Change> changes_;

@@ -83,10 +83,7 @@ Html scenario_table(const JobForecast& job) {
     auto& row = all.rows.emplace_back();
     for (const std::string& cell : line) row.push_back({cell});
   }
-  if (const std::string flags = forecasting::shared_flags(job); !flags.empty()) {
-    all.footnotes.push_back(flags);
-  }
-  return table(all);
+  return table(all) + element(R"(p class="note")", forecasting::shared_flags(job));
 }
 
 }  // namespace

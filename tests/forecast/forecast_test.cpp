@@ -156,8 +156,8 @@ TEST(Runs, OnePairMovesTheForecastTowardsIt) {
   const ScenarioForecast other = with("conv");
   EXPECT_THAT(alone.flags, Contains("no_runs"));
   EXPECT_THAT(other.flags, testing::IsEmpty());
-  EXPECT_GT(other.power_w.value, alone.power_w.value + 20);
-  EXPECT_LT(other.time_ratio.value, alone.time_ratio.value - 0.15);
+  EXPECT_GT(other.power_w.value, alone.power_w.value + 10);
+  EXPECT_LT(other.time_ratio.value, alone.time_ratio.value - 0.08);
   EXPECT_LT(with("gemm").time_ratio.value, other.time_ratio.value);
   EXPECT_NEAR(with("gemm").time_ratio.value, 1.3, 0.02);
 }
@@ -214,8 +214,8 @@ TEST(Duration, AStoredModelKeepsItsOwnCounterOfThatName) {
 TEST(ForecastCommand, TakesEachFilesPartFromBesideItAndKeepsNamesAsText) {
   const test::TempDir dir;
   dir.write("job.csv", heading + "<b>,1,0,0.9,0,1410,350,100\n");
-  dir.write("here.csv", heading + "conv,1,0,0.9,0,1410,350,10\n");
-  dir.write("there.csv", heading + "conv,1,0,0.4,0,2520,300,5\n");
+  dir.write("here.csv", heading + "<b>,1,0,0.9,0,1410,350,10\n");
+  dir.write("there.csv", heading + "<b>,1,0,0.4,0,2520,300,5\n");
   const test::Finished done = test::run(dir, R"(wattbridge gpus l40s --json > there.json
       wattbridge forecast job.csv --gpu a100-sxm4-80gb --to l40s --runs here.csv --runs there.csv \
         --budget 2kW --report page.html --csv > out.csv)");

@@ -25,9 +25,10 @@ double parse_quantity(std::string_view option, std::string_view text, Unit unit)
   const std::string_view spelling = trim(text.substr(end));
   auto scale = spelling.empty() ? Scale() : unit_scale(unit, spelling);
   if (unit == Unit::watts && spelling == "MW") scale = {.exponent = 6};  // Logs mean milliwatts.
-  const char* last = text.data() + end;
+  const char* first = std::to_address(text.begin());
+  const char* last = first + end;
   double value = missing;
-  if (!scale || std::from_chars(text.data(), last, value).ptr != last || is_missing(value)) {
+  if (!scale || std::from_chars(first, last, value).ptr != last || is_missing(value)) {
     throw UsageError(
         fmt::format("{} is {}, but it must be a number", option, in_quotes(text)),
         fmt::format("Write a plain number, or one with a unit: {}", unit_choices(unit)));
