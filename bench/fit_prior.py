@@ -19,6 +19,9 @@ ROOT = Path(__file__).resolve().parent.parent
 LICENSED = ("spec", "micro", "llm")
 DATASHEET = ("sm_count", "fp32_tflops", "bandwidth_gbs", "base_clock_mhz", "process_nm", "tdp_w")
 
+# Most logs have only these. What a term draws depends on the others, so they get their own fit.
+NVIDIA_SMI = {"gpu_util", "mem_util", "sm_clock_mhz"}
+
 HEAD = """\
 // Written by bench/fit_prior.py from public measurements, whose authors and licences are in NOTICE.
 
@@ -40,8 +43,9 @@ TAIL = """\
 """
 
 
-def train(binary: str, table: Path) -> Any:
+def train(binary: str, table: Path, without: list[str]) -> Any:
     command = [binary, "train", str(table), "--method", "physical", "-o", "-"]
+    command += [f"--without={name}" for name in without]
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
 
 
@@ -76,7 +80,13 @@ def main() -> None:
         tables = sorted((args.data / family).glob("*.csv"))
         if not tables:
             parser.error(f"{args.data / family} has no tables; run bench/fetch.py first")
-        priors += [prior(f"{family}/{t.stem}", train(args.binary, t)) for t in tables]
+        for table in tables:
+            model = train(args.binary, table, [])
+            priors.append(prior(f"{family}/{table.stem}", model))
+            counters = {counter["name"] for counter in model["inputs"]}
+            if counters > NVIDIA_SMI:
+                model = train(args.binary, table, sorted(counters - NVIDIA_SMI))
+                priors.append(prior(f"{family}/{table.stem}, as nvidia-smi sees it", model))
     args.output.write_text(HEAD + "".join(priors) + TAIL)
 
 

@@ -8,6 +8,7 @@ brackets the share of those rows inside the 90% interval, both in percent.
 
 import argparse
 import json
+import statistics
 import subprocess
 import tempfile
 from dataclasses import dataclass
@@ -62,19 +63,51 @@ def held_out(binary: Path, task: Task, read: list[str], fit: list[str], model: P
     return f"{mape / rows:.1f} ({coverage / rows:.0f})"
 
 
+def figures(
+    binary: Path, fitted: list[Path], tested: list[Path], flags: list[str], model: Path
+) -> list[float]:
+    run(binary, "adapt", *fitted, *flags, "-o", model)
+    result = json.loads(run(binary, "evaluate", model, *tested, "--json"))
+    return [result[key] for key in ("mape_percent", "coverage_percent", "half_width_percent")]
+
+
+def narrow_labels(binary: Path, a100: Task, h100: Task, model: Path) -> None:
+    """Fits that have seen one or two kinds of work."""
+    print("\n| Labels | Tested on | MAPE | Coverage | Half-width |\n|---|---|--:|--:|--:|")
+
+    def show(labels: str, tested: str, values: list[float]) -> None:
+        print(f"| {labels} | {tested} | " + " | ".join(f"{v:.1f}" for v in values) + " |")
+
+    logs = [log for fold in h100.folds for log in fold]
+    for log in logs:
+        others = [other for other in logs if other != log]
+        show("The other H100 logs", log.name, figures(binary, others, [log], [], model))
+    runs = sorted(log for fold in a100.folds for log in fold)
+    results = []
+    for program in sorted({log.name.split("-")[1] for log in runs}):
+        own = [log for log in runs if log.name.split("-")[1] == program]
+        others = [log for log in runs if log not in own]
+        results.append(figures(binary, own, others, a100.fit_flags, model))
+    for name, average in (("median", statistics.median), ("mean", statistics.fmean)):
+        columns = [average(column) for column in zip(*results, strict=True)]
+        show("One A100 program", f"The others: {name} of the fits", columns)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("--binary", type=Path, default=Path("build/wattbridge"))
+    parser.add_argument("--default-only", action="store_true", help="skip the other steps")
     arguments = parser.parse_args()
     all_tasks = tasks(arguments.data)
     print("| Fitted and evaluated | " + " | ".join(task.name for task in all_tasks) + " |")
     print("|---" * (len(all_tasks) + 1) + "|")
     with tempfile.TemporaryDirectory() as folder:
         model = Path(folder) / "model.json"
-        for step, (read, fit) in STEPS.items():
+        for step, (read, fit) in list(STEPS.items())[-1 if arguments.default_only else 0 :]:
             cells = [held_out(arguments.binary, task, read, fit, model) for task in all_tasks]
             print(f"| {step} | " + " | ".join(cells) + " |", flush=True)
+        narrow_labels(arguments.binary, all_tasks[0], all_tasks[1], model)
 
 
 if __name__ == "__main__":

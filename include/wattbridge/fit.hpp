@@ -13,6 +13,7 @@ struct FitSummary {
   ModelInfo info;
   std::vector<std::string> notes;     ///< What was chosen or changed.
   std::vector<std::string> warnings;  ///< Reasons to trust the model less.
+  std::string verdict{};  ///< What the model can be trusted for, and what to label next.
 
   /// A few lines for a person: the rows and counters used, the validated error, and the above.
   std::string report() const;
@@ -36,6 +37,10 @@ Fit adapt(const Model& source, const Samples& samples, const Gpu& gpu,
 /// A model with no samples at all, from the datasheet and the built-in prior, with wide intervals.
 /// Of `counters` it reads those that measure activity, and the SM clock.
 Model prior_model(const Gpu& gpu, std::span<const std::string> counters);
+
+/// The model to use for samples of `gpu`: `model` itself if it is of that part, and otherwise one
+/// carried over with no labels, which has wide intervals.
+Model model_for(const Model& model, const Gpu& gpu);
 
 /// The peak of every counter in a calibration run, for `FitOptions::peaks`.
 Peaks measure_peaks(const Samples& calibration, const FitOptions& options = {});

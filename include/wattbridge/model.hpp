@@ -93,7 +93,7 @@ inline constexpr Flags over_power = 1U << 6U;
 std::string flag_names(Flags flags);
 
 /// One column per entry of `ModelInfo::inputs`, in that order and in the sample table's units.
-/// Each has one value per row, or is empty if the column is absent.
+/// Each has one value per row, or is empty if absent. `power_limit_w` may follow as a last column.
 using InputColumns = std::span<const std::span<const double>>;
 
 /// Where predictions go. `watts` sets the number of rows; the others match it or are left empty.

@@ -9,7 +9,7 @@
 namespace wattbridge {
 
 /// The format that `save_model` writes. `load_model` reads this one and every earlier one.
-inline constexpr int model_format_version = 1;
+inline constexpr int model_format_version = 2;
 
 struct SaveOptions {
   /// For an adapted `gated` model: name the frozen base by its hash instead of holding it.

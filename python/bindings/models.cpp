@@ -4,6 +4,7 @@
 #include "model/model_report.hpp"
 #include "model/model_text.hpp"
 #include "predict/scenario.hpp"
+#include "read/gpu_checks.hpp"
 #include "wattbridge/evaluate.hpp"
 #include "wattbridge/fit.hpp"
 #include "wattbridge/model_file.hpp"
@@ -37,6 +38,11 @@ void bind_model(nb::module_& module) {
       .def("extra_columns", &Model::extra_columns)
       .def("report", model_report)
       .def("report_json", model_report_json)
+      .def("for_gpu",
+           [](const Model& model, Samples samples, const Gpu& gpu) {
+             rename_part(samples, gpu);
+             return std::pair(model_for(model, gpu), std::move(samples));
+           })
       .def("predict", predict, nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
       .def(
           "evaluate",

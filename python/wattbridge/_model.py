@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from . import _core
+from ._gpus import Gpu, core_gpu
 from ._messages import warn
 from ._read import Data, FilePath, load_samples, paths_in
 from ._tables import to_frame
@@ -60,26 +61,35 @@ class Model:
         explain: bool = False,
         set: Mapping[str, float] | None = None,
         max_power: float | None = None,
+        gpu: Gpu | None = None,
     ) -> pd.DataFrame:
         """One row for each sample, under its index: identity, predicted_w, low_w, high_w, flags.
 
         `explain` adds where the watts go. `set` replaces inputs, as in {"sm_clock_mhz": 1100}.
         `max_power` predicts at the highest clock that stays within so many watts.
+        Samples that name another part are refused, unless `gpu` says which part they are of.
         """
         loaded = load_samples(data, self._core.extra_columns())
         settings = [f"{name}={value}" for name, value in (set or {}).items()]
-        table, columns, warnings = self._core.predict(loaded.samples, explain, settings, max_power)
+        model, samples = self._for_gpu(loaded.samples, gpu)
+        table, columns, warnings = model.predict(samples, explain, settings, max_power)
         warn(warnings)
         return to_frame(table, columns).fillna({"flags": ""}).set_index(loaded.index)
 
-    def evaluate(self, data: Data) -> Evaluation:
-        """Compare predictions with the rows that have a power_w."""
+    def evaluate(self, data: Data, *, gpu: Gpu | None = None) -> Evaluation:
+        """Compare predictions with the rows that have a power_w. `gpu` is as for `predict`."""
         samples = load_samples(data, self._core.extra_columns()).samples
-        figures = json.loads(self._core.evaluate(samples))
+        model, samples = self._for_gpu(samples, gpu)
+        figures = json.loads(model.evaluate(samples))
         warn(figures["warnings"])
         workloads = {row.pop("workload"): row for row in figures["workloads"]}
         figures["workloads"] = pd.DataFrame.from_dict(workloads, orient="index")
         return Evaluation(**{name: figures[name] for name in Evaluation.__dataclass_fields__})
+
+    def _for_gpu(
+        self, samples: _core.Samples, gpu: Gpu | None
+    ) -> tuple[_core.Model, _core.Samples]:
+        return (self._core, samples) if gpu is None else self._core.for_gpu(samples, core_gpu(gpu))
 
     def save(self, path: FilePath, *, head_only: bool = False, overwrite: bool = False) -> None:
         """Write the model file that the command line reads, replacing `path` atomically.

@@ -46,7 +46,7 @@ void Ledger::ask(const Snapshot& snapshot, const Model* model, PredictionQueue& 
   aligned_for_ = &model->info();
   aligned_run_ = snapshot.run;
   const Counters aligned = queue.aligned(*model, history_, snapshot.time_s, snapshot.counters);
-  if (is_needed) queue.add(*model, aligned, figures.board);
+  if (is_needed) queue.add(*model, aligned, figures.board, snapshot.limit_w);
   if (is_needed && rules_.splits) ask_for_shares(snapshot, *model, queue, figures);
 }
 

@@ -6,6 +6,7 @@
 
 #include "core/text.hpp"
 #include "fit/prepare.hpp"
+#include "fit/verdict.hpp"
 #include "model/inputs.hpp"
 #include "model/methods.hpp"
 #include "wattbridge/version.hpp"
@@ -23,7 +24,7 @@ Fit assemble(std::string command, Method method, TrainingSet set, FittedEstimato
              const FitOptions& options) {
   const ModelInfo info{.method = method,
                        .gpu = set.gpu,
-                       .inputs = set.inputs,
+                       .inputs = fitted.inputs.empty() ? set.inputs : fitted.inputs,
                        .preprocessing = set.preprocessing,
                        .validation = fitted.validation,
                        .origin = {.tool_version = std::string(version()),
@@ -35,8 +36,8 @@ Fit assemble(std::string command, Method method, TrainingSet set, FittedEstimato
                                   .sources = fitted.sources}};
   append(set.notes, fitted.notes);
   append(set.warnings, fitted.warnings);
-  return {.model = Model(info, std::move(fitted.estimator)),
-          .summary = {info, std::move(set.notes), std::move(set.warnings)}};
+  const Model model(info, std::move(fitted.estimator));
+  return {model, {info, set.notes, set.warnings, verdict_on(model, set)}};
 }
 
 bool any_set(const GatedOptions& gated) {

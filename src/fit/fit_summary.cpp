@@ -26,6 +26,7 @@ std::string FitSummary::report() const {
                   method_name(info.method), printable(info.gpu.name), text_table(rows, {}, 2));
   for (const std::string& note : notes) text += fmt::format("note: {}\n", note);
   for (const std::string& warning : warnings) text += fmt::format("warning: {}\n", warning);
+  if (!verdict.empty()) text += fmt::format("verdict: {}\n", verdict);
   text.pop_back();
   return text;
 }

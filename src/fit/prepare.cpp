@@ -7,7 +7,11 @@
 
 #include "core/columns.hpp"
 #include "core/duration.hpp"
+#include "core/sample_checks.hpp"
 #include "core/text.hpp"
+#include "fit/label_checks.hpp"
+#include "model/repeats.hpp"
+#include "numeric/folds.hpp"
 #include "read/gpu_checks.hpp"
 #include "signal/aligner.hpp"
 #include "signal/cleaner.hpp"
@@ -22,6 +26,7 @@ namespace {
 constexpr std::size_t fewest_labels_to_reduce = 200;
 constexpr std::size_t fewest_windows = 20;
 constexpr double longest_window_s = 2;
+constexpr std::size_t most_logged_rows = 50'000;
 
 std::vector<std::string> counters_to_fit(const Samples& samples, const FitOptions& options) {
   std::vector<std::string> names = samples.column_names();
@@ -86,6 +91,28 @@ void reduce_to_windows(Samples& samples, std::vector<std::string>& notes) {
   samples = std::move(reduced);
 }
 
+void drop_copies(Samples& samples, std::vector<std::string>& notes) {
+  const std::vector<std::size_t> rows = rows_given_once(samples);
+  if (rows.size() == samples.size()) return;
+  notes.push_back(fmt::format("counted once {} that were given again",
+                              count_of(samples.size() - rows.size(), "row")));
+  samples = samples.select(rows);
+}
+
+void warn_of_weak_labels(TrainingSet& set) {
+  if (const double share = share_at_limit(set.labelled, set.gpu); share > 0.5) {
+    set.warnings.push_back(
+        fmt::format("{:.0f}% of the labels are at the power limit, so they show only that the work "
+                    "would draw at least that much",
+                    100 * share));
+  }
+  if (set.groups.kind == "time block") {
+    set.warnings.emplace_back(
+        "the labels name no two workloads or runs, so validation holds out blocks of time, which "
+        "understates the error on other work");
+  }
+}
+
 }  // namespace
 
 TrainingSet prepare_training_set(const Samples& samples, const Gpu& gpu,
@@ -101,14 +128,23 @@ TrainingSet prepare_training_set(const Samples& samples, const Gpu& gpu,
   Cleaner().clean(rows, cleaning);
   Preprocessing preprocessing;
   std::vector<std::string> notes = cleaning.findings();
+  drop_copies(rows, notes);
+  check_range(rows, column::power);
+  check_labels(rows, gpu);
+  drop_spikes(rows, gpu, notes);
+  Samples logged;
   if (samples.has(column::timestamp) || samples.has(column::elapsed)) {
     if (options.align) preprocessing = align(rows, options, notes);
-    if (options.windows && labelled_rows(samples).size() >= fewest_labels_to_reduce) {
+    const std::vector<std::size_t> labelled = labelled_rows(rows);
+    if (options.windows && labelled.size() >= fewest_labels_to_reduce) {
+      logged = rows.select(take(labelled, some_of(labelled.size(), most_logged_rows)));
       reduce_to_windows(rows, notes);
     }
   }
   TrainingSet set = make_training_set(rows, gpu, options);
+  set.logged = std::move(logged);
   set.preprocessing = preprocessing;
+  warn_of_weak_labels(set);
   set.notes.insert(set.notes.begin(), notes.begin(), notes.end());
   std::ranges::copy(mismatch.warnings(), std::back_inserter(set.warnings));
   return set;

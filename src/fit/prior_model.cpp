@@ -2,13 +2,16 @@
 
 #include "core/columns.hpp"
 #include "core/text.hpp"
+#include "model/inputs.hpp"
 #include "model/physical/datasheet_prior.hpp"
 #include "wattbridge/error.hpp"
 #include "wattbridge/fit.hpp"
 
 namespace wattbridge {
+namespace {
 
-Model prior_model(const Gpu& gpu, std::span<const std::string> counters) {
+Model without_labels(std::span<const Model> sources, const Gpu& gpu,
+                     std::span<const std::string> counters) {
   validate(gpu);
   // The rows span each counter's range, mostly near its lower end, as real workloads do.
   constexpr auto levels = std::to_array({0.0, 0.05, 0.15, 0.3, 1.0});
@@ -27,7 +30,21 @@ Model prior_model(const Gpu& gpu, std::span<const std::string> counters) {
                              [&](double level) { return level * spec->full_scale; });
     }
   }
-  return adapt(std::span<const Model>(), span, gpu, {.method = Method::physical}).model;
+  return adapt(sources, span, gpu, {.method = Method::physical}).model;
+}
+
+}  // namespace
+
+Model prior_model(const Gpu& gpu, std::span<const std::string> counters) {
+  return without_labels({}, gpu, counters);
+}
+
+Model model_for(const Model& model, const Gpu& gpu) {
+  if (same_part(model.info().gpu.name, gpu.name)) return model;
+  std::vector<std::string> counters = names_of(model.info().inputs);
+  std::erase_if(counters, [](const std::string& name) { return find_column(name) == nullptr; });
+  // Only a physical model has anything to pass on without labels.
+  return without_labels({&model, model.info().method == Method::physical ? 1U : 0U}, gpu, counters);
 }
 
 }  // namespace wattbridge

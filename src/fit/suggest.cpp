@@ -64,7 +64,7 @@ Suggestions suggest(std::span<const Model> sources, const Samples& samples, cons
   {  // The training set is freed before the design needs its own memory.
     TrainingSet set = prepare_training_set(samples, gpu, options);
     fitted = physical::adapt(sources, set, options);
-    inputs = std::move(set.inputs);
+    inputs = fitted.inputs.empty() ? set.inputs : fitted.inputs;
     notes = std::move(set.notes);
     notes.insert(notes.end(), set.warnings.begin(), set.warnings.end());
   }

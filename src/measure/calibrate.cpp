@@ -30,7 +30,7 @@ std::vector<nvml::NvmlDevice> choose_boards(const std::vector<std::string>& name
     (board.processes().empty() ? idle : busy).push_back(board);
   }
   if (!idle.empty()) return idle;
-  if (!busy.empty()) return {busy.front()};
+  if (!busy.empty()) return {busy.front()};  // The runner refuses it.
   const nvml::NvmlDevice& first = boards.usable.front();
   if (first.hardware().mig) {
     throw Error(fmt::format("device {} has MIG on, and a slice cannot load the whole board",

@@ -50,7 +50,7 @@ class LiveRunner : public LoadRunner {
 
   RunResult measure(const Run& run) override {
     if (options_.stop()) return {};
-    if (!board_.processes().empty()) warn_of_company();
+    if (!board_.processes().empty()) refuse_company();
     options_.set_clock(run.clock_mhz);
     try {
       load_.emplace(process_for(run),
@@ -141,7 +141,7 @@ class LiveRunner : public LoadRunner {
     // In a container the driver may hide other processes, but their work still shows.
     const bool company = run.parts.empty() ? row.number_at("gpu_util", 0) > busy_percent
                                            : !run.is_outside() && board_.processes().size() > 1;
-    if (company) warn_of_company();
+    if (company) refuse_company();
     if (!batch_job().empty()) row.add_text(column::job).fill(batch_job());
     if (const auto gpu = datasheet(); gpu && !run.parts.empty()) {
       row.add_numbers(column::duration)[0] = seconds_per_work(row, *gpu);
@@ -168,11 +168,11 @@ class LiveRunner : public LoadRunner {
     return {.outcome = Outcome::failed, .reason = words.empty() ? what : what + ": " + words};
   }
 
-  void warn_of_company() {
-    const std::string warning =
-        fmt::format("something else is using device {}. It will be measured too, and slowed down",
-                    board_.device().index);
-    if (said_.insert(warning).second) options_.log.warning(warning);
+  [[noreturn]] void refuse_company() const {
+    throw Error(fmt::format("something else is using device {}, and its power would be taken for "
+                            "that of the runs",
+                            board_.device().index),
+                "Stop the other process, or choose an idle GPU with --device, and run this again");
   }
 
   nvml::NvmlDevice board_;

@@ -30,6 +30,9 @@ class Estimator {
   /// `Model` blanks the rows flagged `no_counters` afterwards.
   virtual void predict(InputColumns inputs, const PredictionBuffers& out) const = 0;
 
+  /// The power limit of rows that give none. Missing unless the fit was under a lowered one.
+  virtual double limit_w() const { return missing; }
+
   /// What the model file holds under the method's name.
   virtual Json to_json() const = 0;
 
@@ -48,6 +51,7 @@ struct FittedEstimator {
   std::vector<SourceModel> sources;  ///< Those that it made use of.
   std::vector<std::string> notes;
   std::vector<std::string> warnings;
+  std::vector<ModelInput> inputs{};  ///< Empty unless they differ from the training set's.
 };
 
 }  // namespace wattbridge

@@ -9,7 +9,7 @@
 namespace wattbridge {
 namespace {
 
-constexpr std::size_t fewest_groups = 3;
+constexpr std::size_t fewest_groups = 2;
 constexpr std::size_t most_blocks = 10;
 
 template <class KeyOf>

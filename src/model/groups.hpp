@@ -20,8 +20,8 @@ std::vector<std::size_t> labelled_rows(const Samples& samples);
 /// A workload's name up to its last '/'.
 std::string_view program_of(std::string_view workload);
 
-/// Groups by program, else by workload, else by run, taking the first that gives at least three
-/// groups. Otherwise it cuts the rows into blocks in time order.
+/// Groups by program, else by workload, else by run, taking the first that gives two groups or
+/// more. Otherwise it cuts the rows into blocks in time order.
 Groups group_rows(const Samples& samples);
 
 }  // namespace wattbridge

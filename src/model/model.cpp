@@ -10,8 +10,10 @@
 #include "model/estimator.hpp"
 #include "model/inputs.hpp"
 #include "model/model_json.hpp"
+#include "model/power_limit.hpp"
 #include "model/predict_as_given.hpp"
 #include "model/row_flags.hpp"
+#include "wattbridge/schema.hpp"
 
 namespace wattbridge {
 namespace {
@@ -38,7 +40,7 @@ struct Scratch {
 };
 
 void check_sizes(std::size_t input_count, InputColumns inputs, const PredictionBuffers& out) {
-  if (inputs.size() != input_count) {
+  if (inputs.size() != input_count && inputs.size() != input_count + 1) {
     throw UsageError(fmt::format("the model has {} inputs, but {} columns were given", input_count,
                                  inputs.size()));
   }
@@ -110,11 +112,12 @@ const Estimator& estimator_in(const Model& model) { return *model.state_->estima
 void Model::predict(InputColumns inputs, const PredictionBuffers& out) const {
   check_sizes(info().inputs.size(), inputs, out);
   Scratch scratch;
-  std::vector<std::span<const double>> columns(inputs.size());
+  std::vector<std::span<const double>> with_limit(info().inputs.size() + 1);
+  const InputColumns columns = std::span(with_limit).first(info().inputs.size());
   for (std::size_t start = 0; start < out.watts.size(); start += Estimator::max_rows) {
     const std::size_t rows = std::min(Estimator::max_rows, out.watts.size() - start);
     for (std::size_t k = 0; k < inputs.size(); ++k) {
-      if (!inputs[k].empty()) columns[k] = inputs[k].subspan(start, rows);
+      if (!inputs[k].empty()) with_limit[k] = inputs[k].subspan(start, rows);
     }
     const PredictionBuffers block = scratch.block_of(out, start, rows);
     state_->flagger.flag_rows(columns, block.flags);
@@ -122,6 +125,7 @@ void Model::predict(InputColumns inputs, const PredictionBuffers& out) const {
       for (Flags& flags : block.flags) flags |= flag::no_labels;
     }
     state_->estimator->predict(columns, block);
+    hold_under_limits(with_limit.back(), state_->estimator->limit_w(), block);
     for (std::size_t row = 0; row < rows; ++row) {
       if ((block.flags[row] & flag::no_counters) != 0) blank_row(block, row, flag::no_counters);
     }
@@ -141,7 +145,9 @@ Predictions predict_as_given(const Model& model, const Samples& samples) {
 }
 
 std::vector<std::span<const double>> Model::input_columns(const Samples& samples) const {
-  return columns_of(info().inputs, samples);
+  std::vector<std::span<const double>> columns = columns_of(info().inputs, samples);
+  if (samples.has(column::power_limit)) columns.push_back(samples.numbers(column::power_limit));
+  return columns;
 }
 
 std::vector<std::string> Model::extra_columns() const {

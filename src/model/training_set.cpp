@@ -8,7 +8,9 @@
 #include "core/sample_checks.hpp"
 #include "core/text.hpp"
 #include "model/inputs.hpp"
+#include "model/repeats.hpp"
 #include "model/row_flags.hpp"
+#include "numeric/folds.hpp"
 #include "numeric/statistics.hpp"
 #include "wattbridge/error.hpp"
 #include "wattbridge/schema.hpp"
@@ -53,6 +55,23 @@ std::vector<std::size_t> usable_rows(const Samples& samples, std::span<const std
                 "Log the parent GPU as well as its MIG instances");
   }
   return rows;
+}
+
+/// Equal labels are not independent evidence, so where no name tells them apart they share a group.
+Groups group_labels(const Samples& labelled) {
+  Groups groups = group_rows(labelled);
+  if (groups.kind == column::workload) return groups;
+  const std::vector<std::size_t> first = first_equal_rows(labelled);
+  std::vector<std::size_t> distinct;
+  std::vector<std::size_t> positions(first.size());
+  for (std::size_t row = 0; row < first.size(); ++row) {
+    positions[row] = first[row] == row ? distinct.size() : positions[first[row]];
+    if (first[row] == row) distinct.push_back(row);
+  }
+  if (distinct.size() == first.size()) return groups;
+  groups = group_rows(labelled.select(distinct));
+  groups.of_row = take(groups.of_row, positions);
+  return groups;
 }
 
 ModelInput describe_input(const std::string& name, double peak, const TrainingSet& set) {
@@ -106,7 +125,7 @@ TrainingSet make_training_set(const Samples& samples, const Gpu& gpu, const FitO
   TrainingSet set{.gpu = gpu};
   set.pool = samples.select(usable_rows(samples, counters, base_column, set));
   set.labelled = set.pool.select(labelled_rows(set.pool));
-  set.groups = group_rows(set.labelled);
+  set.groups = group_labels(set.labelled);
   add_counters(usable_counters(set.pool, options), options.peaks, set);
   if (!base_column.empty()) set.inputs.push_back(describe_input(base_column, gpu.tdp_w, set));
   return set;

@@ -20,6 +20,8 @@ struct TrainingSet {
   Samples labelled;
   /// What validation holds out together, for each row of `labelled`.
   Groups groups;
+  /// The labelled rows as they were before windows averaged them. Empty if none did.
+  Samples logged{};
   /// What was done to the rows that prediction must repeat.
   Preprocessing preprocessing;
   std::vector<std::string> notes;

@@ -32,4 +32,11 @@ std::vector<Fold> grouped_folds(std::span<const std::size_t> group_of_row, std::
   return folds;
 }
 
+std::vector<std::size_t> some_of(std::size_t count, std::size_t most) {
+  std::vector<std::size_t> rows = Random(0).permutation(count);
+  rows.resize(std::min(count, most));
+  std::ranges::sort(rows);
+  return rows;
+}
+
 }  // namespace wattbridge

@@ -19,6 +19,9 @@ struct Fold {
 std::vector<Fold> grouped_folds(std::span<const std::size_t> group_of_row, std::size_t most_folds,
                                 std::uint64_t seed);
 
+/// The numbers below `count` in ascending order, or a fixed random `most` of them.
+std::vector<std::size_t> some_of(std::size_t count, std::size_t most);
+
 /// The entries of `values` at `rows`.
 template <class Values>
 auto take(const Values& values, std::span<const std::size_t> rows) {

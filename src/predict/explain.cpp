@@ -7,10 +7,10 @@
 namespace wattbridge {
 
 Breakdown explain_prepared(const Model& model, const Samples& samples) {
-  const std::vector<physical::Parts> parts =
-      physical::estimator_of(model, "say where the watts go")
-          .explain(model.input_columns(samples), samples.size());
+  const physical::PhysicalEstimator& estimator =
+      physical::estimator_of(model, "say where the watts go");
   const std::vector<double> watts = predict_as_given(model, samples).watts;
+  const std::vector<physical::Parts> parts = estimator.explain(model.input_columns(samples), watts);
   const auto column = [&](physical::Part part) {
     std::vector<double> values(parts.size(), missing);
     for (std::size_t row = 0; row < values.size(); ++row) {

@@ -5,7 +5,7 @@
 namespace wattbridge {
 
 PredictionQueue::Pending::Pending(const Model& given)
-    : model(given), columns(given.info().inputs.size()) {
+    : model(given), columns(given.info().inputs.size() + 1) {
   for (const ModelInput& input : model.info().inputs)
     positions.push_back(counter_index(input.name));
 }
@@ -24,13 +24,15 @@ Counters PredictionQueue::aligned(const Model& model, Aligner::History& history,
   return counters;
 }
 
-void PredictionQueue::add(const Model& model, const Counters& counters, RowPrediction& answer) {
+void PredictionQueue::add(const Model& model, const Counters& counters, RowPrediction& answer,
+                          double limit_w) {
   Pending& pending = pending_for(model);
-  for (std::size_t k = 0; k < pending.columns.size(); ++k) {
+  for (std::size_t k = 0; k < pending.positions.size(); ++k) {
     const std::size_t position = pending.positions[k];
     pending.columns[k].push_back(position < counter_count ? counters.values[position]
                                                           : counters[model.info().inputs[k].name]);
   }
+  pending.columns.back().push_back(limit_w);
   pending.answers.push_back(&answer);
 }
 

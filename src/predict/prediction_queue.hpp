@@ -25,7 +25,8 @@ class PredictionQueue {
   /// A board's counters as `Predictor` would pass them to the model, given its earlier ones.
   Counters aligned(const Model& model, Aligner::History& history, double time_s, Counters counters);
   /// `answer` is filled by `run`, and must stay where it is until then.
-  void add(const Model& model, const Counters& counters, RowPrediction& answer);
+  void add(const Model& model, const Counters& counters, RowPrediction& answer,
+           double limit_w = missing);
   void run();
 
  private:
@@ -35,7 +36,7 @@ class PredictionQueue {
     Model model;
     std::vector<std::size_t> positions;  ///< Of its inputs in `Counters::values`.
     std::optional<Aligner> aligner;
-    std::vector<std::vector<double>> columns;
+    std::vector<std::vector<double>> columns;  ///< Its inputs, then the power limit.
     std::vector<RowPrediction*> answers;
     bool is_in_use = true;
   };

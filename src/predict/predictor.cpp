@@ -43,6 +43,7 @@ void Predictor::prepare(Samples& batch) {
 
 Predictions Predictor::predict_prepared(const Samples& batch) {
   mismatch_.observe(batch);
+  mismatch_.refuse_other_parts();
   Predictions predictions = predict_as_given(model_, batch);
   const std::vector<bool>& bridged = aligner_.bridged();
   for (std::size_t row = 0; row < std::min(bridged.size(), batch.size()); ++row) {
@@ -53,7 +54,22 @@ Predictions Predictor::predict_prepared(const Samples& batch) {
     if ((flags & flag::out_of_range) != 0) ++out_of_range_;
     if ((flags & flag::no_counters) != 0) ++unusable_;
   }
+  note_ranges(batch, predictions.flags);
   return predictions;
+}
+
+void Predictor::note_ranges(const Samples& batch, std::span<const Flags> flags) {
+  const std::vector<ModelInput>& inputs = model_.info().inputs;
+  for (std::size_t k = 0; k < inputs.size(); ++k) {
+    const std::span<const double> readings = batch.numbers(inputs[k].name);
+    for (std::size_t row = 0; row < readings.size() && out_of_range_ > 0; ++row) {
+      if ((flags[row] & flag::out_of_range) == 0) continue;
+      const double beyond = std::max(inputs[k].min - readings[row], readings[row] - inputs[k].max);
+      if (beyond > furthest_.distance * inputs[k].peak) {
+        furthest_ = {beyond / inputs[k].peak, readings[row], k};
+      }
+    }
+  }
 }
 
 std::vector<std::string> Predictor::warnings() const {
@@ -64,8 +80,12 @@ std::vector<std::string> Predictor::warnings() const {
                     printable(join(absent_inputs_))));
   }
   if (out_of_range_ > 0) {
-    warnings.push_back(fmt::format("outside what the model's labels cover: {} of {}", out_of_range_,
-                                   count_of(rows_, "row")));
+    const ModelInput& input = model_.info().inputs[furthest_.input];
+    warnings.push_back(fmt::format(
+        "outside what the model's labels cover: {} of {}; {} is furthest out, at {:.4g} where the "
+        "labels go from {:.4g} to {:.4g}",
+        out_of_range_, count_of(rows_, "row"), printable(input.name), furthest_.reading, input.min,
+        input.max));
   }
   if (unusable_ > 0) {
     warnings.push_back(fmt::format("no prediction, for lack of counters: {} of {}", unusable_,

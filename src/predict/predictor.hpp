@@ -19,7 +19,8 @@ class Predictor {
   explicit Predictor(Model model);
 
   /// One prediction for each row of `batch`. Rows that no reader has cleaned are cleaned, and in a
-  /// time series the counters are aligned with the power sensor as they were for the fit.
+  /// time series the counters are aligned with the power sensor as they were for the fit. Throws
+  /// if the rows name another part than the model's.
   Predictions predict(const Samples& batch);
 
   /// The two halves of `predict`, for a caller that works on the counters in between.
@@ -29,6 +30,8 @@ class Predictor {
   std::vector<std::string> warnings() const;
 
  private:
+  void note_ranges(const Samples& batch, std::span<const Flags> flags);
+
   Model model_;
   GpuMismatch mismatch_;
   Cleaner cleaner_;
@@ -38,6 +41,12 @@ class Predictor {
   std::size_t rows_ = 0;
   std::size_t out_of_range_ = 0;
   std::size_t unusable_ = 0;
+  /// The reading that lay furthest outside the labels' range, as a share of its input's peak.
+  struct {
+    double distance = 0;
+    double reading = 0;
+    std::size_t input = 0;
+  } furthest_;
 };
 
 /// `explain` for rows that a predictor has prepared.

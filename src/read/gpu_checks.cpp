@@ -36,6 +36,25 @@ std::vector<std::string> named_parts(const Samples& samples) {
   return parts;
 }
 
+class RenamingReader : public SampleReader {
+ public:
+  RenamingReader(std::unique_ptr<SampleReader> reader, Gpu gpu)
+      : reader_(std::move(reader)), gpu_(std::move(gpu)) {}
+
+  std::vector<std::string> columns() const override { return reader_->columns(); }
+  std::vector<std::string> notes() const override { return reader_->notes(); }
+
+  bool next(Samples& batch) override {
+    if (!reader_->next(batch)) return false;
+    rename_part(batch, gpu_);
+    return true;
+  }
+
+ private:
+  std::unique_ptr<SampleReader> reader_;
+  Gpu gpu_;
+};
+
 }  // namespace
 
 std::optional<std::string> single_part(const Samples& samples) {
@@ -62,6 +81,14 @@ std::optional<std::string> gpu_file_beside(const std::string& samples_path) {
   return path;
 }
 
+void rename_part(Samples& samples, const Gpu& gpu) {
+  if (samples.has(column::gpu)) samples.add_text(column::gpu).fill(gpu.name);
+}
+
+std::unique_ptr<SampleReader> rename_part(std::unique_ptr<SampleReader> reader, const Gpu& gpu) {
+  return std::make_unique<RenamingReader>(std::move(reader), gpu);
+}
+
 void GpuMismatch::observe(const Samples& batch) {
   for (const std::string& part : named_parts(batch)) {
     if (other_parts_.size() < most_parts_named && !same_part(part, gpu_.name)) {
@@ -74,6 +101,14 @@ void GpuMismatch::observe(const Samples& batch) {
     if (watts > tolerated_overshoot * gpu_.tdp_w) ++over_limit_;
     highest_w_ = std::max(highest_w_, watts);
   }
+}
+
+void GpuMismatch::refuse_other_parts() const {
+  if (other_parts_.empty()) return;
+  throw Error(fmt::format("the samples name the GPU {}, but the model is for {}",
+                          in_quotes(*other_parts_.begin()), in_quotes(gpu_.name)),
+              "Fit a model of that part with `adapt`, or pass --gpu with the part that the samples "
+              "are of, to carry this model over with wide intervals");
 }
 
 std::vector<std::string> GpuMismatch::warnings() const {

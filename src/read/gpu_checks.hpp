@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -22,12 +23,18 @@ inline bool describes(const Gpu& beside, std::string_view name) {
   return same_part(name, beside.name) || lookup_gpu(name) == nullptr;
 }
 
+/// Gives every row the name of `gpu`, as `--gpu` asks.
+void rename_part(Samples& samples, const Gpu& gpu);
+std::unique_ptr<SampleReader> rename_part(std::unique_ptr<SampleReader> reader, const Gpu& gpu);
+
 /// Watches samples for signs that they do not come from a given GPU. It never drops a row.
 class GpuMismatch {
  public:
   explicit GpuMismatch(Gpu gpu) : gpu_(std::move(gpu)) {}
 
   void observe(const Samples& batch);
+  /// Throws if a row so far has named another part, for which a model of this one is wrong.
+  void refuse_other_parts() const;
   std::vector<std::string> warnings() const;
 
  private:

@@ -94,5 +94,16 @@ TEST_F(ModelFile, Version1StillPredictsWhatItDid) {
   }
 }
 
+TEST_F(ModelFile, Version2StillPredictsWhatItDid) {
+  const Samples expected =
+      read_samples(stored_model("v2-physical.csv"), {.extra_columns = {"predicted_w", "high_w"}});
+  const Predictions predicted = load_model(stored_model("v2-physical.json")).predict(expected);
+  ASSERT_EQ(expected.size(), 5);
+  for (std::size_t row = 0; row < expected.size(); ++row) {
+    EXPECT_NEAR(predicted.watts[row], expected.number_at("predicted_w", row), 1e-3);
+    EXPECT_NEAR(predicted.high_w[row], expected.number_at("high_w", row), 1e-3);
+  }
+}
+
 }  // namespace
 }  // namespace wattbridge

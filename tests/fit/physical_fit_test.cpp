@@ -202,7 +202,8 @@ TEST_F(PhysicalFit, AVersionOneFilePredictsAsItDidAndDamageIsNamed) {
   ASSERT_FALSE(rows.empty());
   for (std::size_t row = 0; row < rows.size(); ++row) {
     EXPECT_NEAR(out.watts[row], rows.number_at("predicted_w", row), 0.002);
-    EXPECT_NEAR(out.high_w[row], rows.number_at("high_w", row), 0.002);
+    // Intervals now also allow for how few kinds of work the labels showed.
+    EXPECT_NEAR(out.high_w[row] / rows.number_at("high_w", row), 1.04, 0.04);
   }
   const auto error_with = [text = read_file(path)](std::string_view from, std::string_view to) {
     std::string edited = text;

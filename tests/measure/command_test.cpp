@@ -77,7 +77,7 @@ TEST(Record, WritesTheDurationOfACommandThatSucceeded) {
 }
 
 TEST(Calibrate, UnderSlurmUsesItsOwnGpuAndAnswersSigtermWithAModel) {
-  const Node node("plain\nada stranger\n");
+  const Node node("plain\nada\n");
   const auto until = [&](int runs) {
     return node
         .run(fmt::format(R"(: > log
@@ -87,8 +87,8 @@ TEST(Calibrate, UnderSlurmUsesItsOwnGpuAndAnswersSigtermWithAModel) {
         .out;
   };
   const std::string log = until(4);
-  for (const char* words : {"status 0", "calibrating device 1", "something else is using device 1",
-                            "no pipe counters", "drafted", "stopped by a signal"}) {
+  for (const char* words :
+       {"status 0", "calibrating device 1", "no pipe counters", "drafted", "stopped by a signal"}) {
     EXPECT_THAT(log, HasSubstr(words));
   }
   EXPECT_EQ(load_model(node.folder().path("out/model.json")).info().gpu.name,
@@ -100,6 +100,12 @@ TEST(Calibrate, UnderSlurmUsesItsOwnGpuAndAnswersSigtermWithAModel) {
   const std::size_t before = workloads_in(node).size();
   EXPECT_THAT(until(static_cast<int>(before) + 1), HasSubstr("going on from the"));
   EXPECT_EQ(workloads_in(node).at(before), test::stress_plan().survey[before].name());
+}
+
+TEST(Calibrate, RefusesAGpuThatSomethingElseIsUsing) {
+  const test::Finished done = Node("hopper stranger\n").run(calibrate);
+  EXPECT_EQ(done.status, 1);
+  EXPECT_THAT(done.err, HasSubstr("error: something else is using device 0"));
 }
 
 TEST(Calibrate, FreesTheClockOnEveryWayOut) {

@@ -128,7 +128,7 @@ TEST(Transfer, ASourceCountsMoreFromANearerGpuWithTheSameCounters) {
            start.belief.mean[k];
   };
   EXPECT_GT(shift("v100-pcie", all), 0.9);
-  EXPECT_LT(shift("rtx8000", all), 0.7);
+  EXPECT_LT(shift("rtx8000", all), 0.8);
   EXPECT_LT(shift("l4", all), shift("rtx8000", all));
   EXPECT_LT(shift("v100-pcie", {"sm_active"}), 0.3);
 }

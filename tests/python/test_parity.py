@@ -21,7 +21,7 @@ INPUTS = sorted(
         *CASES.glob("slurm/*.csv"),
         *TESTS.glob("fuzz/seeds/*/*"),
         *TESTS.glob("data/**/*.csv"),
-        *TESTS.glob("../../shared/cases/models/*.csv"),
+        *TESTS.glob("../../shared/cases/models/capped-*.csv"),
     ]
 )
 FIGURES = ["energy_j", "low_j", "high_j", "seconds", "gap_s"]

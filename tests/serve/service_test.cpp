@@ -166,6 +166,7 @@ class Replay {
     for (std::size_t k = 0; k < polls; ++k, ++poll_) {
       Samples row = work_.select(std::vector{poll_ / 4 % 8 * 29});
       row.add_text(column::device_uuid).fill("GPU-1");
+      row.remove(column::power_limit);  // It would bound the predictions, but not these readings.
       double& watts = row.add_numbers(column::power)[0];
       watts *= factor * (1 + 0.01 * random_.normal());
       rig.poll(row);

@@ -2,8 +2,7 @@
 
 #include "cli/command.hpp"
 #include "cli/console.hpp"
-#include "cli/model_options.hpp"
-#include "cli/read_options.hpp"
+#include "cli/prediction_inputs.hpp"
 #include "io/output.hpp"
 #include "wattbridge/error.hpp"
 #include "wattbridge/report.hpp"
@@ -26,15 +25,14 @@ class EvaluateCommand : public Command {
     options.flag("--json", json_, "Print JSON");
     options.add_output("--report", report_,
                        "Also write an HTML report, for which the samples are held in memory");
-    model_.declare(options);
-    read_.declare(options);
+    inputs_.declare_model(options);
+    inputs_.declare_samples(options);
   }
 
   int run() override {
     if (report_ == "-")
       throw UsageError("--report needs a file, since the figures go to standard output");
-    const Model model = model_.load();
-    const auto reader = read_.open(model.extra_columns());
+    const auto [model, reader] = inputs_.load();
     const Evaluation evaluation =
         report_.empty() ? evaluate(model, *reader) : evaluate_with_report(model, collect(*reader));
     print(json_ ? evaluation.json() : evaluation.report());
@@ -49,8 +47,7 @@ class EvaluateCommand : public Command {
     return evaluate(model, samples);
   }
 
-  ModelArgument model_;
-  ReadArguments read_;
+  PredictionArguments inputs_;
   std::string report_;
   bool json_ = false;
 };

@@ -1,7 +1,6 @@
 #include "cli/command.hpp"
 #include "cli/console.hpp"
-#include "cli/model_options.hpp"
-#include "cli/read_options.hpp"
+#include "cli/prediction_inputs.hpp"
 #include "formats/table_writer.hpp"
 #include "predict/scenario.hpp"
 
@@ -24,19 +23,18 @@ class PredictCommand : public Command {
 
   void declare(Options& options) override {
     options.add_output(output_);
-    model_.declare(options);
+    inputs_.declare_model(options);
     options.flag("--explain", options_.explain, "Add idle_w, compute_w, memory_w and transfer_w");
     options.section("What if");
     options.add("--set NAME=VALUE", settings_,
                 "Replace an input; the counters follow a new sm_clock_mhz");
     options.add("--max-power WATTS", options_.max_power_w,
                 "Predict at the highest SM clock that stays within this, and add sm_clock_mhz");
-    read_.declare(options);
+    inputs_.declare_samples(options);
   }
 
   int run() override {
-    const Model model = model_.load();
-    const auto reader = read_.open(model.extra_columns());
+    const auto [model, reader] = inputs_.load();
     for (const std::string& text : settings_) options_.settings.push_back(parse_setting(text));
     Scenario scenario(model, reader->columns(), options_);
 
@@ -57,8 +55,7 @@ class PredictCommand : public Command {
   }
 
  private:
-  ModelArgument model_;
-  ReadArguments read_;
+  PredictionArguments inputs_;
   std::vector<std::string> settings_;
   ScenarioOptions options_;
   std::string output_;

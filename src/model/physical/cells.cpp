@@ -83,13 +83,9 @@ class Splitter {
 
 std::vector<Cell> gather_cells(const std::vector<Input>& inputs, const Matrix& x,
                                std::span<const std::size_t> group_of_row, std::size_t most) {
-  if (x.rows() <= most) {
-    std::vector<Cell> cells(x.rows());
-    for (std::size_t row = 0; row < x.rows(); ++row) cells[row] = {row};
-    return cells;
-  }
+  if (x.rows() == 0) return {};
   const std::size_t groups = std::ranges::max(group_of_row) + 1;
-  std::vector<Cell> starts(groups <= most / 2 ? groups : 1);
+  std::vector<Cell> starts(groups <= most / 2 || x.rows() <= most ? groups : 1);
   for (std::size_t row = 0; row < x.rows(); ++row) {
     starts[group_of_row[row] % starts.size()].push_back(row);
   }

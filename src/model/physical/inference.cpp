@@ -2,14 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 namespace wattbridge::physical {
 namespace {
 
 // Typical errors in log(watts). The labels rescale them together: fitting each on its own does
 // worse on unseen workloads.
-constexpr double correction_sd = 0.08;
-constexpr double group_sd = 0.035;
+constexpr double correction_sd = 0.075;
+constexpr double group_sd = 0.05;
 constexpr double noise_sd = 0.025;
 /// The standard deviation of the logarithm of that scale.
 constexpr double scale_sd = 0.4;
@@ -17,7 +18,14 @@ constexpr double scale_sd = 0.4;
 constexpr double extra_noise_sd = 0.35;
 
 /// A label that the others contradict by more standard deviations than this loses weight.
-constexpr double outlier_sds = 3.5;
+constexpr double outlier_sds = 4;
+/// Beyond two labels and this share of them, they are a mode of the GPU and no fault of the sensor.
+constexpr double most_outlier_share = 0.05;
+/// A lower bound is this loose, and gives way ever more where the others predict above it.
+constexpr double bound_sd = 0.2;
+constexpr double bound_give = 3;
+constexpr double most_idle_scale = 0.5;
+constexpr double fewest_idle_rows = 5;
 /// Otherwise the fit can explain odd labels away with a limit far under the real one.
 constexpr double most_limit_drop = 0.1;
 constexpr double most_parameter_move = 8;
@@ -48,8 +56,10 @@ struct Linearisation {
 /// Alternates between the parameters, the weight of each label and the scale of the errors.
 class Solver {
  public:
-  Solver(const Prior& prior, std::span<const Observation> observations)
+  Solver(const Prior& prior, std::span<const Observation> observations,
+         const Inheritance& inheritance)
       : prior_(prior),
+        inheritance_(inheritance),
         observations_(observations),
         size_(observations.size()),
         prior_precision_(inverse(prior.belief.covariance)) {
@@ -68,6 +78,7 @@ class Solver {
   void fit_parameters(int most_steps) {
     state_.variances = {variance(correction_sd, log_scale_), variance(group_sd, log_scale_),
                         variance(noise_sd, log_scale_ + log_extra_noise_)};
+    if (inheritance_.variances) state_.variances = *inheritance_.variances;
     state_.error_scales = line_.error_scales;
     error_precision_ = inverse(error_covariance());
     for (int step = 0; step < most_steps && improve(); ++step) {
@@ -78,11 +89,19 @@ class Solver {
   /// Gives extra variance to labels that lie beyond `outlier_sds` of what the others predict.
   /// The worst goes first, so that it cannot make its neighbours look wrong.
   void reweigh_labels() {
+    for (std::size_t i = 0; i < size_; ++i) {
+      if (!observations_[i].is_lower_bound) continue;
+      const double above = bound_give * std::min(state_.weights[i] / state_.precision(i, i), 0.0);
+      add_outlier_variance(i, above * above - state_.outlier_variance[i]);
+    }
     for (std::size_t pass = 0; pass < 1 + size_ / 10; ++pass) {
       std::size_t worst = 0;
       double change = 0;
       double effect = 0.1;
+      const double allowed = outlier_rows_allowed();
       for (std::size_t i = 0; i < size_; ++i) {
+        const bool is_new = state_.outlier_variance[i] == 0;
+        if (!is_reading(i) || (is_new && observations_[i].rows > allowed)) continue;
         const double step = wanted_outlier_variance(i) - state_.outlier_variance[i];
         if (std::abs(step) * state_.precision(i, i) <= effect) continue;
         worst = i;
@@ -92,6 +111,22 @@ class Solver {
       if (change == 0) return;
       add_outlier_variance(worst, change);
     }
+  }
+
+  /// What an idle GPU draws depends on a state that counters may not show. Idle rows that differ
+  /// get a variance of their own, so that they do not set the scale of the busy ones' errors.
+  /// Returns whether they have one.
+  bool allow_for_idle_states() {
+    double excess = 0;
+    double count = 0;
+    for (std::size_t i = 0; i < size_; ++i) {
+      if (!is_idle(i)) continue;
+      const double miss = state_.weights[i] / state_.precision(i, i);
+      excess += miss * miss - 1 / state_.precision(i, i);
+      ++count;
+    }
+    if (count >= fewest_idle_rows) idle_variance_ = std::max(idle_variance_ + excess / count, 0.0);
+    return idle_variance_ > 0;
   }
 
   /// One Newton step towards the scales that make the labels most probable.
@@ -111,12 +146,46 @@ class Solver {
   }
 
   Inference take_result() {
+    state_.log_evidence = log_evidence();
     state_.gradients = std::move(line_.gradients);
-    state_.extra_noise = state_.variances.noise - variance(noise_sd, log_scale_);
+    if (!inheritance_.variances) {
+      state_.extra_noise = state_.variances.noise - variance(noise_sd, log_scale_);
+    }
     return std::move(state_);
   }
 
  private:
+  bool is_reading(std::size_t i) const {
+    return !observations_[i].is_lower_bound && !observations_[i].anchor_weight;
+  }
+
+  bool is_idle(std::size_t i) const {
+    const double log_limit = state_.parameters[prior_.trend.equation.limit_index()];
+    return is_reading(i) && state_.error_scales[i] < most_idle_scale &&
+           observations_[i].log_watts < log_limit - std::numbers::ln2;
+  }
+
+  /// How many more rows may lose weight.
+  double outlier_rows_allowed() const {
+    double rows = 0;
+    double taken = 0;
+    for (std::size_t i = 0; i < size_; ++i) {
+      if (!is_reading(i)) continue;
+      rows += observations_[i].rows;
+      if (state_.outlier_variance[i] > 0) taken += observations_[i].rows;
+    }
+    return std::max(2.0, most_outlier_share * rows) - taken;
+  }
+
+  /// By Laplace's approximation.
+  double log_evidence() const {
+    const double volume = log_determinant(curvature(product(error_precision_, line_.gradients))) -
+                          log_determinant(prior_precision_) - log_determinant(error_precision_);
+    const double scales =
+        std::pow(log_scale_ / scale_sd, 2) + std::pow(log_extra_noise_ / extra_noise_sd, 2);
+    return -(cost(state_.parameters, line_) + volume + scales) / 2;
+  }
+
   Linearisation linearise(std::span<const double> parameters) const {
     Linearisation line = {Vector(size_), Matrix(size_, parameters.size()), Vector(size_)};
     const Vector coefficients = prior_.trend.coefficients(parameters);
@@ -158,6 +227,12 @@ class Solver {
     Matrix covariance = covariance_of(state_.variances);
     for (std::size_t i = 0; i < size_; ++i) {
       covariance(i, i) += observations_[i].imputation_variance + state_.outlier_variance[i];
+      if (is_idle(i)) covariance(i, i) += idle_variance_;
+      if (observations_[i].is_lower_bound) covariance(i, i) += bound_sd * bound_sd;
+      for (std::size_t j = 0; j < size_ && observations_[i].anchor_weight; ++j) {
+        if (!observations_[j].anchor_weight) continue;
+        covariance(j, i) += inheritance_.drift_variance * (1 + state_.similarity(j, i));
+      }
     }
     return covariance;
   }
@@ -238,12 +313,14 @@ class Solver {
   }
 
   const Prior& prior_;
+  Inheritance inheritance_;
   std::span<const Observation> observations_;
   std::size_t size_;
   Matrix prior_precision_;
   Matrix error_precision_;
   Linearisation line_;
   Inference state_;
+  double idle_variance_ = 0;
   double log_scale_ = 0;
   double log_extra_noise_ = 0;
 };
@@ -251,14 +328,15 @@ class Solver {
 }  // namespace
 
 Inference infer(const Prior& prior, std::span<const Observation> observations,
-                const Progress& progress) {
-  Solver solver(prior, observations);
+                const Progress& progress, const Inheritance& inheritance) {
+  Solver solver(prior, observations, inheritance);
   for (int round = 0; round < rounds; ++round) {
     if (progress) progress("fitting", round, rounds + 1);
     // The first round only gets near, so that a wrong label is found before it bends the trend.
     solver.fit_parameters(round == 0 ? 2 : 12);
+    if (solver.allow_for_idle_states()) solver.fit_parameters(2);
     solver.reweigh_labels();
-    solver.rescale();
+    if (!inheritance.variances) solver.rescale();
   }
   solver.fit_parameters(12);
   return solver.take_result();

@@ -158,6 +158,11 @@ float coordinate(InputKind kind, double x) {
   return std::sqrt(static_cast<float>(x));
 }
 
+double reading_at(InputKind kind, double place) {
+  const bool is_clock = kind == InputKind::core_clock || kind == InputKind::memory_clock;
+  return is_clock ? place / clock_weight : place * place;
+}
+
 double similarity(std::span<const float> a, std::span<const float> b) {
   double squared_distance = 0;
   for (std::size_t k = 0; k < a.size(); ++k) {

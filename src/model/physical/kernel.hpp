@@ -26,6 +26,8 @@ inline float& element(std::span<Block> blocks, std::size_t index) {
 
 /// Where a normalised input lies in the space that similarity is measured in.
 float coordinate(InputKind kind, double x);
+/// The inverse of `coordinate`, for any input but a state.
+double reading_at(InputKind kind, double place);
 
 /// The correlation of the correction at two places. It falls from 1 as they move apart.
 double similarity(std::span<const float> a, std::span<const float> b);

@@ -17,6 +17,11 @@ namespace {
 constexpr double misplaced_share = 0.25;
 /// Only noise takes a reading further over the limit than this.
 constexpr double limit_margin = 1.1;
+constexpr double most_overshoot = 1.15;
+/// After one kind of work, another at the same counters may differ by this much in log(watts), and
+/// one at quite other counters by the second. Held-out kinds take over as they grow in number.
+constexpr double unseen_sd = 0.08;
+constexpr double distant_sd = 0.16;
 constexpr double most_log_watts = 12;
 constexpr double most_variance = 4;
 
@@ -31,12 +36,24 @@ double systematic_variance(const Fitted& fitted, double error_scale, double upda
   const double unknown = std::max(correction + update, 0.0);
   // The interval scale was measured near labels, and says nothing of the prior's larger variance.
   const double near_labels = std::min(unknown, correction);
-  return fitted.interval_scale * fitted.interval_scale *
-             (near_labels + error_scale * error_scale * variances.group) +
-         (unknown - near_labels);
+  const double measured = fitted.interval_scale * fitted.interval_scale *
+                          (near_labels + error_scale * error_scale * variances.group);
+  const double novelty = correction > 0 ? near_labels / correction : 1;
+  const double untested = fitted.kinds > 0 ? 1 / std::max(fitted.kinds, 1.0) : 0;
+  const double unseen = unseen_sd * error_scale;
+  const double distant = distant_sd * novelty;
+  return measured + (unknown - near_labels) +
+         untested * untested * (unseen * unseen + distant * distant);
 }
 
 }  // namespace
+
+double Scatter::at(double predicted_w) const {
+  const std::size_t above = std::ranges::upper_bound(watts, predicted_w) - watts.begin();
+  if (above == 0 || above == watts.size()) return above == 0 ? variances.front() : variances.back();
+  return std::lerp(variances[above - 1], variances[above],
+                   (predicted_w - watts[above - 1]) / (watts[above] - watts[above - 1]));
+}
 
 /// The scratch space of one call, at one row at a time.
 class PhysicalEstimator::Row {
@@ -66,7 +83,12 @@ class PhysicalEstimator::Row {
     guessed_ = !complete && imputer_.fill(point_.x);
   }
 
-  /// The prediction at `x`. What follows refers to the last call of this.
+  /// Keeps the row just read for the trees, if `x` has room for it.
+  void copy_to(Matrix& x, std::size_t row) const {
+    for (std::size_t k = 0; k < x.columns(); ++k) x(row, k) = point_.x[k];
+  }
+
+  /// The smooth prediction at `x`. What follows refers to the last call of this.
   double watts(std::size_t slot = 0) {
     const auto features = std::span(features_).subspan(slot * blocks_, blocks_);
     posterior_.trend.locate(point_);
@@ -77,7 +99,8 @@ class PhysicalEstimator::Row {
     }
     const auto similarities = features.subspan(owner_.gradient_blocks_);
     const auto error_scale = static_cast<float>(error_scale_);
-    return bounded_watts(level.log_watts +
+    return owner_.fitted_.gain *
+           bounded_watts(level.log_watts +
                          posterior_.correction.evaluate(point_.place, error_scale, similarities));
   }
 
@@ -134,15 +157,14 @@ PhysicalEstimator::PhysicalEstimator(Fitted fitted)
 }
 
 void PhysicalEstimator::predict(InputColumns inputs, const PredictionBuffers& out) const {
-  const double noise =
-      fitted_.interval_scale * fitted_.interval_scale * fitted_.posterior.variances.noise +
-      fitted_.scatter;
   Row row(*this);
+  Matrix x(out.watts.size(), fitted_.blend ? equation().inputs().size() : 0);
   std::array<double, QuadraticForm::batch> error_scales{};
   for (std::size_t first = 0; first < out.watts.size(); first += error_scales.size()) {
     const std::size_t count = std::min(error_scales.size(), out.watts.size() - first);
     for (std::size_t slot = 0; slot < count; ++slot) {
       row.read(inputs, first + slot);
+      row.copy_to(x, first + slot);
       out.watts[first + slot] = row.watts(slot);
       out.systematic_sd[first + slot] = row.own_variance();
       error_scales[slot] = row.error_scale();
@@ -153,43 +175,52 @@ void PhysicalEstimator::predict(InputColumns inputs, const PredictionBuffers& ou
           systematic_variance(fitted_, error_scales[slot], updates[slot]);
     }
   }
+  if (fitted_.blend) fitted_.blend->apply(x, out.watts);
   // A loop of its own lets the processor overlap the roots and exponentials of several rows.
-  const double noise_sd = std::sqrt(noise);
-  const double noise_ratio = std::exp(z_90 * noise_sd);
+  const double least_noise =
+      fitted_.interval_scale * fitted_.interval_scale * fitted_.posterior.variances.noise;
   const double ceiling = limit_margin * coefficients_[equation().limit_index()];
   for (std::size_t i = 0; i < out.watts.size(); ++i) {
     const double systematic = std::min(out.systematic_sd[i], most_variance);
+    const double noise = least_noise + fitted_.scatter.at(out.watts[i]);
     const double ratio = std::exp(z_90 * std::sqrt(systematic + noise));
-    out.low_w[i] = out.watts[i] / ratio;
-    out.high_w[i] = std::min(out.watts[i] * ratio, std::max(ceiling, out.watts[i]) * noise_ratio);
     out.systematic_sd[i] = std::sqrt(systematic);
-    out.noise_sd[i] = noise_sd;
+    out.noise_sd[i] = std::sqrt(noise);
+    out.low_w[i] = out.watts[i] / ratio;
+    out.high_w[i] = out.watts[i] * ratio;
+    if (out.high_w[i] <= ceiling) continue;
+    const double overshoot = std::min(std::exp(z_90 * out.noise_sd[i]), most_overshoot);
+    out.high_w[i] = std::min(out.high_w[i], std::max(ceiling, out.watts[i]) * overshoot);
   }
 }
 
 Vector PhysicalEstimator::watts(InputColumns inputs, std::size_t rows) const {
   Vector result(rows);
   Row row(*this);
+  Matrix x(rows, fitted_.blend ? equation().inputs().size() : 0);
   for (std::size_t i = 0; i < rows; ++i) {
     row.read(inputs, i);
+    row.copy_to(x, i);
     result[i] = row.watts();
   }
+  if (fitted_.blend) fitted_.blend->apply(x, result);
   return result;
 }
 
-std::vector<Parts> PhysicalEstimator::explain(InputColumns inputs, std::size_t rows) const {
-  std::vector<Parts> result(rows);
+std::vector<Parts> PhysicalEstimator::explain(InputColumns inputs,
+                                              std::span<const double> watts) const {
+  std::vector<Parts> result(watts.size());
   Row row(*this);
-  for (std::size_t i = 0; i < rows; ++i) {
+  for (std::size_t i = 0; i < watts.size(); ++i) {
     row.read(inputs, i);
-    const double watts = row.watts();
+    row.watts();
     const Parts shares = row.shares();
     const double dynamic = std::accumulate(shares.begin() + 1, shares.end(), 0.0);
     row.stop_all_work();
-    const double idle = dynamic > 0 ? std::min(row.watts(), watts) : watts;
+    const double idle = dynamic > 0 ? std::min(row.watts(), watts[i]) : watts[i];
     result[i][0] = idle;
     for (std::size_t k = 1; k < part_count && dynamic > 0; ++k) {
-      result[i][k] = (watts - idle) * shares[k] / dynamic;
+      result[i][k] = (watts[i] - idle) * shares[k] / dynamic;
     }
   }
   return result;
@@ -245,12 +276,19 @@ std::vector<Fact> PhysicalEstimator::describe() const {
         fmt::format("{}{} {:.0f} W", units.empty() ? "" : ", ", inputs[k].name, at_full_scale[k]);
   }
   row.stop_all_work();
-  return {{"idle", fmt::format("{:.0f} W at the top clock", row.watts())},
-          {"at full scale", units},
-          {"limit", fmt::format("{:.0f} W", coefficients_[equation().limit_index()])},
-          {"correction", fmt::format("{} centres, and {} borrowed from sources",
-                                     fitted_.posterior.correction.size(),
-                                     fitted_.posterior.trend.borrowed.size())}};
+  std::vector<Fact> facts = {
+      {"idle", fmt::format("{:.0f} W at the top clock", row.watts())},
+      {"at full scale", units},
+      {"limit", fmt::format("{:.0f} W",
+                            std::fmin(fitted_.limit_w, coefficients_[equation().limit_index()]))},
+      {"correction",
+       fmt::format("{} centres, and {} borrowed from sources", fitted_.posterior.correction.size(),
+                   fitted_.posterior.trend.borrowed.size())}};
+  if (const std::optional<TreeBlend>& blend = fitted_.blend) {
+    facts.push_back(
+        {"blend", fmt::format("{:.0f}% from {}", 100 * blend->weight, blend->trees->describe())});
+  }
+  return facts;
 }
 
 const PhysicalEstimator& estimator_of(const Model& model, std::string_view ability) {

@@ -6,16 +6,30 @@
 
 #include "model/estimator.hpp"
 #include "model/physical/posterior.hpp"
+#include "model/physical/tree_blend.hpp"
 
 namespace wattbridge::physical {
+
+/// The variance of noise beyond the posterior's, by the predicted power. Rows at idle, at full load
+/// and in between scatter quite differently.
+struct Scatter {
+  Vector watts = {1};  ///< Ascending.
+  Vector variances = {0};
+
+  double at(double predicted_w) const;
+};
 
 /// Everything that a model file holds for this method.
 struct Fitted {
   Posterior posterior;
   Gaussian input_distribution;  ///< For guessing missing inputs.
   double interval_scale = 1;    ///< See `fit_interval_scale`.
-  double scatter = 0;           ///< Noise variance beyond the posterior's, which is not scaled.
+  Scatter scatter{};
   LogOffsets log_offsets;
+  double kinds = 0;          ///< See `count_kinds`. It is 0 only with no labels.
+  double gain = 1;           ///< A factor that removes the bias in energy.
+  double limit_w = missing;  ///< See `Estimator::limit_w`.
+  std::optional<TreeBlend> blend{};
 };
 
 /// Watts by `Part`.
@@ -26,6 +40,7 @@ class PhysicalEstimator : public Estimator {
   explicit PhysicalEstimator(Fitted fitted);
 
   void predict(InputColumns inputs, const PredictionBuffers& out) const override;
+  double limit_w() const override { return fitted_.limit_w; }
   Json to_json() const override;
   std::vector<Fact> describe() const override;
 
@@ -35,8 +50,9 @@ class PhysicalEstimator : public Estimator {
   /// The predictions alone, for any number of rows.
   Vector watts(InputColumns inputs, std::size_t rows) const;
 
-  /// Each row's prediction, divided up. Idle is the prediction at the same clocks with no activity.
-  std::vector<Parts> explain(InputColumns inputs, std::size_t rows) const;
+  /// Divides up each row's predicted `watts`. Idle is the power at the same clocks with no
+  /// activity.
+  std::vector<Parts> explain(InputColumns inputs, std::span<const double> watts) const;
 
   /// The posterior covariance of log(watts) between the rows of `x`, which are normalised and
   /// complete. It leaves out the noise.

@@ -9,8 +9,10 @@
 #include "model/inputs.hpp"
 #include "model/physical/calibration.hpp"
 #include "model/physical/cells.hpp"
+#include "model/physical/earlier_model.hpp"
 #include "model/physical/imputer.hpp"
 #include "model/physical/physical_estimator.hpp"
+#include "model/power_limit.hpp"
 #include "numeric/folds.hpp"
 #include "numeric/metrics.hpp"
 #include "numeric/statistics.hpp"
@@ -22,19 +24,18 @@ namespace {
 /// Beyond this many labels, similar ones are averaged. Errors are shared within a workload, so
 /// more rows of it teach little.
 constexpr std::size_t most_observations = 400;
-/// A label this many times above or below the median of its cell is clipped before averaging.
-constexpr double cell_clip = 3;
-constexpr std::size_t least_validated_groups = 3;
+constexpr std::size_t least_validated_groups = 2;
 /// A label is reported once it has lost this much weight.
 constexpr double reported_outlier_variance = 0.2 * 0.2;
-
-/// The limit in force: the one that the log records, else the TDP, unless the labels exceed it.
-double power_limit(const TrainingSet& set) {
-  const double recorded = quantile(set.pool.numbers(column::power_limit), 0.9);
-  const double limit = is_missing(recorded) ? set.gpu.tdp_w : recorded;
-  const double high = quantile(set.watts(), 0.75);
-  return high > 1.1 * limit ? 1.2 * high : limit;
-}
+/// A limit under this share of the most that the board can draw was lowered.
+constexpr double lowered_share = 0.9;
+/// With this many labels or fewer, the sources must make them nearly as probable as the datasheet.
+constexpr std::size_t most_labels_to_judge_sources = 100;
+constexpr double most_evidence_against = 3;
+/// The bias in energy that is left alone: what chance explains at this error a label, up to a most.
+constexpr double usual_error = 0.2;
+constexpr double most_bias = 0.04;
+constexpr std::size_t fewest_rows_for_new_scatter = 100;
 
 /// The labelled rows with their gaps filled.
 struct Labels {
@@ -54,59 +55,6 @@ Labels complete_labels(const Prior& prior, const Gaussian& distribution, const S
   return labels;
 }
 
-Observation observe(const Trend& trend, const TrainingSet& set, const Labels& labels,
-                    const Cell& cell) {
-  Vector watts = take(set.watts(), cell);
-  const double median = quantile(watts, 0.5);
-  for (double& value : watts) value = std::clamp(value, median / cell_clip, median * cell_clip);
-  Observation observation = {.log_watts = std::log(mean(watts)),
-                             .group = set.groups.of_row[cell.front()],
-                             .imputation_variance = mean(take(labels.imputation_variances, cell))};
-  for (std::size_t k = 0; k < labels.x.columns(); ++k) {
-    observation.point.x.push_back(mean(take(labels.x.column(k), cell)));
-  }
-  trend.locate(observation.point);
-  return observation;
-}
-
-/// The error of each label in log(watts), less the mean error of its cell.
-Vector scatter_in_cells(const Fitted& fitted, const TrainingSet& set, std::span<const Cell> cells) {
-  Vector errors(set.labelled.size());
-  if (cells.size() == errors.size()) return errors;
-  const auto columns = columns_of(set.inputs, set.labelled);
-  const Vector predicted = PhysicalEstimator(fitted).watts(columns, errors.size());
-  const std::span<const double> watts = set.watts();
-  for (std::size_t i = 0; i < errors.size(); ++i) errors[i] = std::log(watts[i] / predicted[i]);
-  for (const Cell& cell : cells) {
-    const double shared = mean(take(errors, cell));
-    for (const std::size_t i : cell) errors[i] -= shared;
-  }
-  return errors;
-}
-
-/// The variance of a normal with the same 90% range, which a few wild labels cannot inflate.
-double robust_variance(Vector errors) {
-  if (errors.empty()) return 0;
-  for (double& error : errors) error = std::abs(error);
-  const double sd = quantile(errors, 0.9) / z_90;
-  return sd * sd;
-}
-
-std::optional<Validation> validate_by_group(const TrainingSet& set, std::span<const Cell> cells,
-                                            const HeldOut& held_out, const Vector& scatter) {
-  if (set.groups.count < least_validated_groups) return {};
-  MetricsAccumulator metrics;
-  const std::span<const double> watts = set.watts();
-  for (std::size_t c = 0; c < cells.size(); ++c) {
-    for (const std::size_t i : cells[c]) {
-      metrics.add(watts[i], watts[i] * std::exp(-held_out.errors[c] - scatter[i]));
-    }
-  }
-  const Metrics result = metrics.result();
-  return Validation{set.groups.kind, set.groups.count, result.rows, result.mape_percent,
-                    result.rmse_w};
-}
-
 LogOffsets log_offsets_of(const DatasheetPrior& datasheet, const Vector& parameters) {
   const std::vector<std::string> names = datasheet.equation.coefficient_names();
   LogOffsets log_offsets;
@@ -118,59 +66,271 @@ LogOffsets log_offsets_of(const DatasheetPrior& datasheet, const Vector& paramet
   return log_offsets;
 }
 
-void remark(FittedEstimator& result, const TrainingSet& set, std::span<const Cell> cells,
-            const Inference& inference) {
-  if (cells.size() < set.labelled.size()) {
-    result.notes.push_back(fmt::format("averaged {} into {} of similar rows",
-                                       count_of(set.labelled.size(), "label"),
-                                       count_of(cells.size(), "cell")));
+/// One fit, from the labels to the estimator.
+class Fitter {
+ public:
+  /// `earlier` is the model to go on from, or null. `inputs` are its own, or else those of `set`.
+  Fitter(const TrainingSet& set, std::span<const ModelInput> inputs,
+         const PhysicalEstimator* earlier, Progress progress)
+      : set_(set),
+        inputs_(inputs),
+        earlier_(earlier),
+        progress_(std::move(progress)),
+        highest_w_(highest_power_w(set.pool, set.gpu)),
+        datasheet_(datasheet_prior(set.gpu, inputs, highest_w_)),
+        distribution_(earlier != nullptr
+                          ? earlier->fitted().input_distribution
+                          : input_distribution(normalised_inputs(equation().inputs(), set.pool))),
+        prior_{{equation(), {}}, datasheet_.belief} {}
+
+  FittedEstimator from_sources(std::span<const SourcePrior> sources) {
+    const Prior plain = prior_;
+    prior_ = informed_prior(datasheet_, set_.gpu, sources);
+    observe();
+    inference_ = infer(prior_, observations_, progress_);
+    if (!sources.empty() && cells_.size() <= most_labels_to_judge_sources) {
+      Inference without = infer(plain, observations_, {});
+      if (without.log_evidence > inference_.log_evidence + most_evidence_against) {
+        prior_ = plain;
+        inference_ = std::move(without);
+        result_.notes.emplace_back(
+            "the labels contradict what other GPUs suggest, so only the datasheet is used");
+      }
+    }
+    return finish();
   }
-  std::size_t outliers = 0;
-  for (std::size_t c = 0; c < cells.size(); ++c) {
-    if (inference.outlier_variance[c] > reported_outlier_variance) outliers += cells[c].size();
+
+  FittedEstimator from_earlier() {
+    const Fitted& earlier = earlier_->fitted();
+    prior_ = prior_from(earlier, datasheet_);
+    observe();
+    // The labels teach only what the earlier correction leaves.
+    const Vector coefficients = prior_.trend.coefficients(prior_.belief.mean);
+    Vector gradient(coefficients.size());
+    for (Observation& seen : observations_) {
+      const double scale = prior_.trend.evaluate(coefficients, seen.point, gradient).error_scale;
+      seen.log_watts -=
+          std::log(earlier.gain) + scale * earlier.posterior.correction.evaluate(seen.point.place);
+    }
+    const std::vector<Observation> anchors = anchors_of(earlier, set_.groups.count);
+    observations_.insert(observations_.end(), anchors.begin(), anchors.end());
+    drift_ = measure_drift(*earlier_, columns_of(inputs_, set_.labelled), set_);
+    Inheritance inheritance = {.drift_variance = drift_.variance};
+    if (cells_.size() <= anchors.size()) inheritance.variances = earlier.posterior.variances;
+    inference_ = infer(prior_, observations_, progress_, inheritance);
+    result_.notes.push_back(
+        drift_.variance == 0
+            ? "went on from the source, which is of the same part and which no label contradicts"
+            : fmt::format("went on from the source of the same part; the labels differ from it by "
+                          "{:+.0f}% on average",
+                          100 * std::expm1(drift_.mean)));
+    return finish();
   }
-  if (outliers > 0) {
-    result.notes.push_back(fmt::format("gave little weight to {} that the others contradict",
-                                       count_of(outliers, "label")));
+
+ private:
+  const Equation& equation() const { return datasheet_.equation; }
+  bool is_lowered(double limit_w) const { return limit_w < lowered_share * highest_w_; }
+
+  void observe() {
+    labels_ = complete_labels(prior_, distribution_, set_.labelled);
+    limits_ = limits_of(set_.labelled, missing);
+    // A row that a lowered limit held down is another kind of evidence, so it shares no cell.
+    std::vector<std::size_t> sorts = set_.groups.of_row;
+    for (std::size_t i = 0; i < sorts.size(); ++i) {
+      if (is_held(i)) sorts[i] += set_.groups.count;
+    }
+    cells_ = gather_cells(equation().inputs(), labels_.x, sorts, most_observations);
+    for (const Cell& cell : cells_) {
+      Observation& seen = observations_.emplace_back(
+          Observation{.log_watts = std::log(mean(take(set_.watts(), cell))),
+                      .group = set_.groups.of_row[cell.front()],
+                      .imputation_variance = mean(take(labels_.imputation_variances, cell)),
+                      .rows = static_cast<double>(cell.size())});
+      const auto held = std::ranges::count_if(cell, [&](std::size_t i) { return is_held(i); });
+      seen.is_lower_bound = 2 * static_cast<double>(held) > seen.rows;
+      for (std::size_t k = 0; k < labels_.x.columns(); ++k) {
+        seen.point.x.push_back(mean(take(labels_.x.column(k), cell)));
+      }
+      prior_.trend.locate(seen.point);
+    }
   }
-  if (cells.empty()) {
-    result.warnings.emplace_back(
-        "no row has power_w, so the model rests on its prior alone and its intervals are wide; "
-        "`suggest` lists the rows most worth measuring");
+
+  bool is_held(std::size_t i) const {
+    return is_lowered(limits_[i]) && is_at_limit(set_.watts()[i], limits_[i]);
   }
-}
+
+  bool is_outlier(std::size_t cell) const {
+    return !observations_[cell].is_lower_bound &&
+           inference_.outlier_variance[cell] > reported_outlier_variance;
+  }
+
+  Vector predict(const Fitted& fitted, const Samples& rows) const {
+    return PhysicalEstimator(fitted).watts(columns_of(inputs_, rows), rows.size());
+  }
+
+  /// What each label is predicted to be without its group.
+  Vector held_out_watts(const Vector& fitted_w, const HeldOut& held_out) const {
+    Vector result(fitted_w.size());
+    for (std::size_t c = 0; c < cells_.size(); ++c) {
+      const double ratio = mean(take(set_.watts(), cells_[c])) / mean(take(fitted_w, cells_[c]));
+      for (const std::size_t i : cells_[c]) {
+        result[i] = std::fmin(fitted_w[i] * ratio * std::exp(-held_out.errors[c]), limits_[i]);
+      }
+    }
+    return result;
+  }
+
+  /// Trees stay with the model that they were fitted for, since its labels are gone.
+  void blend_in_trees(Fitted& fitted, const Vector& fitted_w, Vector& held_out_w,
+                      HeldOut& held_out) {
+    if (earlier_ != nullptr) {
+      fitted.blend = earlier_->fitted().blend;
+      if (fitted.blend) fitted.blend->rescale(std::exp(drift_.mean));
+      return;
+    }
+    if (std::ranges::any_of(observations_, &Observation::is_lower_bound)) return;
+    fitted.blend = fit_tree_blend(labels_.x, set_.watts(), set_.groups, fitted_w, held_out_w);
+    if (!fitted.blend) return;
+    for (std::size_t c = 0; c < cells_.size(); ++c) {
+      held_out.errors[c] = observations_[c].log_watts - std::log(mean(take(held_out_w, cells_[c])));
+    }
+    result_.notes.push_back(
+        fmt::format("boosted trees did better in validation, and give {:.0f}% of each prediction",
+                    100 * fitted.blend->weight));
+  }
+
+  /// The rows that the model will be asked about: as logged, less lone labels that are wrong.
+  Samples own_rows() const {
+    if (!set_.logged.empty()) return set_.logged;
+    std::vector<std::size_t> rows;
+    for (std::size_t c = 0; c < cells_.size(); ++c) {
+      if (is_outlier(c) && cells_[c].size() == 1) continue;
+      rows.insert(rows.end(), cells_[c].begin(), cells_[c].end());
+    }
+    return set_.labelled.select(rows);
+  }
+
+  /// Removes the bias in energy on the fit's own rows, and measures their scatter.
+  void match_own_rows(Fitted& fitted) const {
+    const Samples rows = own_rows();
+    const std::span<const double> watts = rows.numbers(column::power);
+    const Vector limits = limits_of(rows, fitted.limit_w);
+    Vector predicted = predict(fitted, rows);
+    const auto held = [&](double gain) {
+      Vector result = predicted;
+      for (std::size_t i = 0; i < result.size(); ++i) {
+        result[i] = std::fmin(gain * result[i], limits[i]);
+      }
+      return result;
+    };
+    const double chance = usual_error / std::sqrt(static_cast<double>(rows.size()));
+    const double allowed = earlier_ != nullptr ? most_bias : std::min(chance, most_bias);
+    double gain = 1;
+    // Limits make it a matter of several steps.
+    for (int step = 0; step < 8 && !rows.empty(); ++step) {
+      const double ratio = mean(held(gain)) / mean(watts);
+      gain *= std::clamp(ratio, 1 - allowed, 1 + allowed) / ratio;
+    }
+    fitted.gain *= gain;
+    if (fitted.blend) fitted.blend->rescale(gain);
+
+    const Variances& variances = fitted.posterior.variances;
+    const double scale = fitted.interval_scale * fitted.interval_scale;
+    fitted.scatter = fit_scatter(watts, held(gain), scale * (variances.noise + variances.group / 2),
+                                 inference_.extra_noise);
+    if (earlier_ != nullptr && rows.size() < fewest_rows_for_new_scatter) {
+      fitted.scatter = earlier_->fitted().scatter;
+    }
+  }
+
+  std::optional<Validation> validate(const Vector& held_out_w) const {
+    if (set_.groups.count < least_validated_groups || held_out_w.size() < 3) return {};
+    MetricsAccumulator metrics;
+    for (std::size_t i = 0; i < held_out_w.size(); ++i) metrics.add(set_.watts()[i], held_out_w[i]);
+    const Metrics result = metrics.result();
+    return Validation{set_.groups.kind, set_.groups.count, result.rows, result.mape_percent,
+                      result.rmse_w};
+  }
+
+  void remark() {
+    if (set_.labelled.size() > most_observations) {
+      result_.notes.push_back(fmt::format("averaged {} into {} of similar rows",
+                                          count_of(set_.labelled.size(), "label"),
+                                          count_of(cells_.size(), "cell")));
+    }
+    std::size_t outliers = 0;
+    for (std::size_t c = 0; c < cells_.size(); ++c) {
+      if (is_outlier(c)) outliers += cells_[c].size();
+    }
+    if (outliers > 0) {
+      result_.notes.push_back(fmt::format("gave little weight to {} that the others contradict",
+                                          count_of(outliers, "label")));
+    }
+    if (cells_.empty()) {
+      result_.warnings.emplace_back(
+          "no row has power_w, so the model rests on its prior alone and its intervals are wide; "
+          "`suggest` lists the rows most worth measuring");
+    }
+  }
+
+  FittedEstimator finish() {
+    const Fitted* earlier = earlier_ != nullptr ? &earlier_->fitted() : nullptr;
+    const double kinds = count_kinds(equation(), observations_, inference_, set_.groups);
+    const double recorded = quantile(set_.pool.numbers(column::power_limit), 0.9);
+    Fitted fitted = {.posterior = summarise(prior_, observations_, inference_),
+                     .input_distribution = distribution_,
+                     .log_offsets = log_offsets_of(datasheet_, inference_.parameters),
+                     .kinds = cells_.empty() ? 0 : std::max(kinds, 1.0),
+                     .limit_w = is_lowered(recorded) ? recorded : missing};
+    // Noise that was measured outright needs no scaling, so it counts as scatter.
+    fitted.posterior.variances.noise -= inference_.extra_noise;
+    if (earlier != nullptr) {
+      fitted.kinds = std::max(fitted.kinds, earlier->kinds);
+      fitted.gain = earlier->gain;
+      if (is_missing(recorded)) fitted.limit_w = earlier->limit_w;
+    }
+    HeldOut held_out = hold_out_groups(observations_, inference_);
+    const Vector fitted_w = predict(fitted, set_.labelled);
+    Vector held_out_w = held_out_watts(fitted_w, held_out);
+    blend_in_trees(fitted, fitted_w, held_out_w, held_out);
+    fitted.interval_scale = fit_interval_scale(observations_, inference_, held_out, kinds, earlier);
+    match_own_rows(fitted);
+    result_.estimator = std::make_shared<PhysicalEstimator>(std::move(fitted));
+    result_.validation = validate(held_out_w);
+    remark();
+    return std::move(result_);
+  }
+
+  const TrainingSet& set_;
+  std::span<const ModelInput> inputs_;
+  const PhysicalEstimator* earlier_;
+  Progress progress_;
+  double highest_w_;
+  DatasheetPrior datasheet_;
+  Gaussian distribution_;
+  Prior prior_;
+  Labels labels_;
+  Vector limits_;
+  std::vector<Cell> cells_;
+  std::vector<Observation> observations_;  ///< One for each cell, then any anchors.
+  Drift drift_;
+  Inference inference_;
+  FittedEstimator result_;
+};
 
 }  // namespace
 
 FittedEstimator fit(const TrainingSet& set, std::span<const SourcePrior> sources,
                     const Progress& progress) {
-  const DatasheetPrior datasheet = datasheet_prior(set.gpu, set.inputs, power_limit(set));
-  const Prior prior = informed_prior(datasheet, set.gpu, sources);
-  const std::vector<Input>& inputs = datasheet.equation.inputs();
-  Gaussian distribution = input_distribution(normalised_inputs(inputs, set.pool));
+  return Fitter(set, set.inputs, nullptr, progress).from_sources(sources);
+}
 
-  const Labels labels = complete_labels(prior, distribution, set.labelled);
-  const std::vector<Cell> cells =
-      gather_cells(inputs, labels.x, set.groups.of_row, most_observations);
-  std::vector<Observation> observations;
-  observations.reserve(cells.size());
-  for (const Cell& cell : cells) observations.push_back(observe(prior.trend, set, labels, cell));
-
-  const Inference inference = infer(prior, observations, progress);
-  const HeldOut held_out = hold_out_groups(observations, inference);
-  Fitted fitted = {.posterior = summarise(prior, observations, inference),
-                   .input_distribution = std::move(distribution),
-                   .interval_scale = fit_interval_scale(observations, held_out),
-                   .log_offsets = log_offsets_of(datasheet, inference.parameters)};
-  const Vector scatter = scatter_in_cells(fitted, set, cells);
-  // Noise that was measured outright needs no scaling.
-  fitted.posterior.variances.noise -= inference.extra_noise;
-  fitted.scatter = robust_variance(scatter) + inference.extra_noise;
-
-  FittedEstimator result = {.estimator = std::make_shared<PhysicalEstimator>(std::move(fitted)),
-                            .validation = validate_by_group(set, cells, held_out, scatter)};
-  remark(result, set, cells, inference);
-  return result;
+FittedEstimator refit(const Model& source, const TrainingSet& set, const Progress& progress) {
+  const std::vector<ModelInput> inputs = widened_inputs(source, set);
+  FittedEstimator fitted =
+      Fitter(set, inputs, &estimator_of(source, "be a source"), progress).from_earlier();
+  fitted.inputs = inputs;
+  return fitted;
 }
 
 }  // namespace wattbridge::physical

@@ -12,4 +12,7 @@ namespace wattbridge::physical {
 FittedEstimator fit(const TrainingSet& set, std::span<const SourcePrior> sources,
                     const Progress& progress = {});
 
+/// Goes on from `source`, a model of the same part, so that what it knew is kept.
+FittedEstimator refit(const Model& source, const TrainingSet& set, const Progress& progress = {});
+
 }  // namespace wattbridge::physical

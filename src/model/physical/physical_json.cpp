@@ -6,6 +6,8 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "model/gated/tree_ensemble.hpp"
+#include "wattbridge/schema.hpp"
 
 namespace wattbridge::physical {
 namespace {
@@ -194,6 +196,44 @@ Gaussian read_distribution(const JsonField& json, std::size_t size) {
   return result;
 }
 
+Scatter read_scatter(const JsonField& json) {
+  const auto levels = json.is_object() ? json.find("watts") : std::nullopt;
+  if (!levels) return {.variances = {json.number(0, 100)}};
+  Scatter scatter = {read_numbers(*levels, {}, most_entry), {}};
+  if (scatter.watts.empty() || !std::ranges::is_sorted(scatter.watts)) {
+    throw levels->error("must hold numbers in ascending order");
+  }
+  const std::size_t size = scatter.watts.size();
+  for (const JsonField& item : read_items(json["variances"], size, size)) {
+    scatter.variances.push_back(item.number(0, 100));
+  }
+  return scatter;
+}
+
+Json blend_to_json(const TreeBlend& blend) {
+  return Json::object()
+      .set("weight", blend.weight)
+      .set("scale", blend.scale)
+      .set("low_w", blend.low_w)
+      .set("high_w", blend.high_w)
+      .set("trees", blend.trees->to_json());
+}
+
+TreeBlend read_blend(const JsonField& json, std::size_t inputs) {
+  const double low_w = json["low_w"].number(1e-9, most_entry);
+  return {
+      std::make_shared<gated::TreeEnsemble>(gated::TreeEnsemble::from_json(json["trees"], inputs)),
+      json["weight"].number(0, 1), json["scale"].number(1e-6, most_entry), low_w,
+      json["high_w"].number(low_w, most_entry)};
+}
+
+/// For a file of version 1, which does not say.
+double kinds_in(const ModelInfo& info) {
+  if (info.origin.labels == 0) return 0;
+  const bool is_named = info.validation && info.validation->split == column::workload;
+  return is_named ? static_cast<double>(info.validation->groups) : 2;
+}
+
 }  // namespace
 
 Json fitted_to_json(const Fitted& fitted) {
@@ -214,8 +254,14 @@ Json fitted_to_json(const Fitted& fitted) {
                             .set("correction", posterior.variances.correction)
                             .set("group", posterior.variances.group)
                             .set("noise", posterior.variances.noise)
-                            .set("scatter", fitted.scatter))
+                            .set("scatter", Json::object()
+                                                .set("watts", fitted.scatter.watts)
+                                                .set("variances", fitted.scatter.variances)))
       .set("stretch", fitted.interval_scale)
+      .set("kinds", fitted.kinds)
+      .set("gain", fitted.gain)
+      .set("limit_w", is_missing(fitted.limit_w) ? Json() : Json(fitted.limit_w))
+      .set("blend", fitted.blend ? blend_to_json(*fitted.blend) : Json())
       .set("input_distribution",
            Json::object()
                .set("mean", fitted.input_distribution.mean)
@@ -225,12 +271,18 @@ Json fitted_to_json(const Fitted& fitted) {
       .set("update", symmetric_to_json(posterior.update));
 }
 
-Fitted fitted_from_json(const JsonField& json, std::span<const ModelInput> inputs) {
+Fitted fitted_from_json(const JsonField& json, const ModelInfo& info) {
+  const std::vector<ModelInput>& inputs = info.inputs;
   Fitted fitted = {
       .posterior = read_posterior(json, read_inputs(json["inputs"], inputs)),
       .input_distribution = read_distribution(json["input_distribution"], inputs.size()),
       .interval_scale = json["stretch"].number(0.01, 20),
-      .scatter = json["variances"]["scatter"].number(0, 100)};
+      .scatter = read_scatter(json["variances"]["scatter"]),
+      .kinds = kinds_in(info)};
+  if (const auto kinds = json.find("kinds")) fitted.kinds = kinds->number(0, 1e12);
+  if (const auto gain = json.find("gain")) fitted.gain = gain->number(1e-6, most_entry);
+  if (const auto limit = json.find("limit_w")) fitted.limit_w = limit->number(1e-9, most_entry);
+  if (const auto blend = json.find("blend")) fitted.blend = read_blend(*blend, inputs.size());
   for (const std::string& name : json["surprises"].keys()) {
     fitted.log_offsets[name] = json["surprises"][name].number(-most_parameter, most_parameter);
   }

@@ -13,7 +13,7 @@ namespace {
 /// Keeps interpolation between centres stable enough for single precision.
 constexpr double centre_jitter = 1e-3;
 /// About this many similar labels bring back half of their offset.
-constexpr double offset_ridge = 3;
+constexpr double offset_ridge = 1;
 
 /// Each next centre is the observation that those before it describe worst.
 std::vector<std::size_t> choose_centres(const Matrix& similarity) {
@@ -82,6 +82,7 @@ Vector correction_weights(std::span<const Observation> observations, const Infer
   Vector exact = inference.weights;
   for (std::size_t i = 0; i < exact.size(); ++i) {
     exact[i] *= inference.variances.correction * inference.error_scales[i];
+    exact[i] += observations[i].anchor_weight.value_or(0);
   }
   add_scaled(1, offset_weights(observations, inference), exact);
   if (centres.size() == exact.size()) return take(exact, centres);

@@ -1,9 +1,11 @@
 #include "model/physical/transfer.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
+#include "core/text.hpp"
 #include "model/row_flags.hpp"
 
 namespace wattbridge::physical {
@@ -13,22 +15,18 @@ namespace {
 constexpr std::size_t most_borrowed = 2;
 
 /// The datasheet counts as this many sources.
-constexpr double datasheet_weight = 0.8;
+constexpr double datasheet_weight = 0.3;
 /// A source of the very same part, with the same counters, counts as this many more.
 constexpr double twin_weight = 20;
 constexpr double twin_distance = 0.03;
 /// How uncertain it is that a source's log offsets, and its correction, hold on the target.
 constexpr double offset_trust_sd = 0.3;
-constexpr double surface_trust_sd = 0.3;
+constexpr double surface_trust_sd = 0.2;
+/// The share of the datasheet's uncertainty that sources can remove, and that a twin does.
+constexpr double most_narrowing = 0.4;
+constexpr double twin_narrowing = 0.5;
 /// The scatter allowed, relative to its own size, when a surface is refitted on fewer inputs.
 constexpr double projection_sd = 0.4;
-
-/// How much a source counts on one target.
-struct Relevance {
-  double board = 0;  ///< For idle power and the voltage curve.
-  /// For the watts of each activity, which depend on what other counters share the load.
-  double activity = 0;
-};
 
 /// The activity counters that both have, as a share of those that either has.
 double overlap(const SourcePrior& source, const std::vector<Input>& inputs) {
@@ -40,13 +38,22 @@ double overlap(const SourcePrior& source, const std::vector<Input>& inputs) {
   return both / std::max(either, 1.0);
 }
 
-Relevance relevance(const SourcePrior& source, const Gpu& gpu, const std::vector<Input>& inputs) {
+bool is_amd(const Gpu& gpu) {
+  const std::string words = lower_case(gpu.name + " " + gpu.architecture);
+  return std::ranges::any_of(
+      std::array{"amd", "instinct", "radeon", "cdna", "rdna"},
+      [&](const char* word) { return words.find(word) != std::string::npos; });
+}
+
+/// How much a source counts on one target. What each term draws, idle included, depends on which
+/// other counters share the load, and vendors mean different things by a counter of one name.
+double relevance(const SourcePrior& source, const Gpu& gpu, const std::vector<Input>& inputs) {
+  if (is_amd(source.gpu) != is_amd(gpu)) return 0;
   const double distance = architectural_distance(gpu, source.gpu);
-  const double likeness = 1 / (1 + distance * distance);
   const double shared = overlap(source, inputs);
   const double apart = std::hypot(distance, std::log(gpu.tdp_w / source.gpu.tdp_w)) / twin_distance;
   const double twin = twin_weight * std::exp(-apart * apart) * std::pow(shared, 8);
-  return {likeness + twin, likeness * shared + twin};
+  return shared * shared / (1 + distance * distance) + twin;
 }
 
 std::vector<std::vector<float>> rows_of(const Matrix& centres, std::span<const std::size_t> kept) {
@@ -97,49 +104,43 @@ void learn_coefficients(Gaussian& belief, const Equation& equation, const Gpu& g
   const std::vector<std::string> names = equation.coefficient_names();
   Vector shift(names.size());
   Vector weights(names.size(), datasheet_weight);
+  // Even a source that counts for nothing shows a way in which GPUs can differ.
+  constexpr double least_share = 0.005;
+  double total = 0;
   for (const SourcePrior& source : sources) {
-    const Relevance relevant = relevance(source, gpu, equation.inputs());
+    total += relevance(source, gpu, equation.inputs()) + least_share;
+  }
+  for (const SourcePrior& source : sources) {
+    const double weight = relevance(source, gpu, equation.inputs());
     Vector log_offset(names.size());
     // The limit is a setting of each board, so nothing is learned about it.
     for (std::size_t k = 0; k < equation.limit_index(); ++k) {
       const auto found = source.log_offsets.find(names[k]);
       if (found == source.log_offsets.end()) continue;
-      const bool active = k < equation.terms().size() && equation.terms()[k].part != Part::idle;
-      const double weight = active ? relevant.activity : relevant.board;
       log_offset[k] = found->second;
       shift[k] += weight * log_offset[k];
       weights[k] += weight;
     }
-    const double count = static_cast<double>(sources.size());
-    add_outer(belief.covariance, offset_trust_sd * offset_trust_sd / std::sqrt(count), log_offset);
+    const double share = (weight + least_share) / total;
+    add_outer(belief.covariance, offset_trust_sd * offset_trust_sd * share, log_offset);
   }
   // Where a twin has been measured, only the differences between boards are left to learn.
   Vector kept(names.size());
   for (std::size_t k = 0; k < names.size(); ++k) {
     belief.mean[k] += shift[k] / weights[k];
-    kept[k] = weights[k] > twin_weight / 2 ? 0.5 : 1;
+    const double narrowing = weights[k] > twin_weight / 2 ? twin_narrowing : most_narrowing;
+    kept[k] = 1 - narrowing * (1 - datasheet_weight / weights[k]);
   }
   for (std::size_t j = 0; j < names.size(); ++j) {
     for (std::size_t i = 0; i < names.size(); ++i) belief.covariance(i, j) *= kept[i] * kept[j];
   }
 }
 
-void append_parameter(Gaussian& belief, double mean, double sd) {
-  const std::size_t size = belief.mean.size();
-  Matrix grown(size + 1, size + 1);
-  for (std::size_t k = 0; k < size; ++k) {
-    std::ranges::copy(belief.covariance.column(k), grown.column(k).begin());
-  }
-  grown(size, size) = sd * sd;
-  belief.mean.push_back(mean);
-  belief.covariance = std::move(grown);
-}
-
 void borrow_surfaces(Prior& prior, const Gpu& gpu, std::span<const SourcePrior> sources) {
   const std::vector<Input>& inputs = prior.trend.equation.inputs();
   std::multimap<double, const SourcePrior*, std::greater<>> ranked;
   for (const SourcePrior& source : sources) {
-    ranked.emplace(relevance(source, gpu, inputs).activity, &source);
+    ranked.emplace(relevance(source, gpu, inputs), &source);
   }
   Vector weights;
   for (const auto& [weight, source] : ranked) {
@@ -156,6 +157,17 @@ void borrow_surfaces(Prior& prior, const Gpu& gpu, std::span<const SourcePrior> 
 }
 
 }  // namespace
+
+void append_parameter(Gaussian& belief, double mean, double sd) {
+  const std::size_t size = belief.mean.size();
+  Matrix grown(size + 1, size + 1);
+  for (std::size_t k = 0; k < size; ++k) {
+    std::ranges::copy(belief.covariance.column(k), grown.column(k).begin());
+  }
+  grown(size, size) = sd * sd;
+  belief.mean.push_back(mean);
+  belief.covariance = std::move(grown);
+}
 
 Prior informed_prior(const DatasheetPrior& datasheet, const Gpu& gpu,
                      std::span<const SourcePrior> sources) {
