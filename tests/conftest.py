@@ -1,5 +1,10 @@
+import contextlib
 import os
+import shutil
+import socket
 import subprocess
+import time
+import urllib.request
 from pathlib import Path
 
 import pytest
@@ -114,3 +119,33 @@ def simulated(binary, tmp_path_factory):
     folder = tmp_path_factory.mktemp("simulated")
     subprocess.run([binary, "simulate", "--samples", "210", "-o", folder], check=True)
     return folder
+
+
+@pytest.fixture(scope="session")
+def prometheus_with():
+    """Runs the real Prometheus on loopback, with the points of an OpenMetrics file."""
+    if not (shutil.which("prometheus") and shutil.which("promtool")):
+        pytest.skip("needs prometheus and promtool")
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+    @contextlib.contextmanager
+    def running(points):
+        folder = points.parent
+        (folder / "prometheus.yml").write_text("global: {}\n")
+        backfill = ["promtool", "tsdb", "create-blocks-from", "--max-block-duration=200h"]
+        subprocess.run([*backfill, "openmetrics", points, "data"], cwd=folder, check=True)
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            address = f"127.0.0.1:{probe.getsockname()[1]}"
+        command = ["prometheus", "--config.file=prometheus.yml", "--storage.tsdb.path=data"]
+        command += ["--storage.tsdb.retention.time=100y", f"--web.listen-address={address}"]
+        with subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL) as server:
+            try:
+                for _ in range(600):
+                    with contextlib.suppress(OSError), direct.open(f"http://{address}/-/ready"):
+                        break
+                    time.sleep(0.1)
+                yield f"http://{address}"
+            finally:
+                server.terminate()
+
+    return running

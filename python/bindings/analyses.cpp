@@ -86,7 +86,11 @@ void bind_energy(nb::module_& module) {
       .def_rw("max_gap_s", &EnergyOptions::max_gap_s)
       .def_rw("sacct", &EnergyOptions::sacct)
       .def_rw("sacct_utc_offset_s", &EnergyOptions::sacct_utc_offset_s)
-      .def_rw("sacct_time_zone", &EnergyOptions::sacct_time_zone)
+      .def_rw("time_zone", &EnergyOptions::time_zone)
+      .def_rw("utc_offset_s", &EnergyOptions::utc_offset_s)
+      .def_rw("groups", &EnergyOptions::groups)
+      .def("set_every",
+           [](EnergyOptions& options, std::string_view name) { options.every = parse_every(name); })
       .def_rw("since", &EnergyOptions::since)
       .def_rw("until", &EnergyOptions::until)
       .def_rw("allow_no_energy", &EnergyOptions::allow_no_energy)
@@ -96,6 +100,7 @@ void bind_energy(nb::module_& module) {
   nb::class_<EnergyReport>(module, "EnergyReport")
       .def_ro("table", &EnergyReport::table)
       .def_ro("columns", &EnergyReport::columns)
+      .def("span", [](const EnergyReport& report) { return span_json(report.span).text(); })
       .def("notes", [](const EnergyReport& report) { return lenient_texts(report.notes); })
       .def("warnings", [](const EnergyReport& report) { return lenient_texts(report.warnings); });
   module.def("reading_for", reading_for);
@@ -116,6 +121,7 @@ void bind_energy(nb::module_& module) {
 void bind_analyses(nb::module_& module) {
   bind_study(module);
   bind_energy(module);
+  bind_billing(module);
 }
 
 }  // namespace wattbridge::python

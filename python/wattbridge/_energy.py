@@ -1,5 +1,6 @@
 """Joules and kWh by device, slice, pod, workload or job."""
 
+import json
 import os
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -27,12 +28,15 @@ class Question:
         if paths := paths_in(data):
             report = _core.sum_inputs(paths, self.reading, self.options)
         else:
-            report = self._sum_table(as_frame(data))
+            samples, zones = self.table(as_frame(data))
+            report = _core.sum_table(samples, self.options, zones)
         note(report.notes())
         warn(report.warnings())
-        return to_frame(report.table, report.columns)
+        frame = to_frame(report.table, report.columns)
+        frame.attrs["span"] = json.loads(report.span())
+        return frame
 
-    def _sum_table(self, frame: pd.DataFrame) -> _core.EnergyReport:
+    def table(self, frame: pd.DataFrame) -> tuple[_core.Samples, _core.ZoneUse]:
         zones = _core.ZoneUse(has_zone=False, assumed_utc=False)
         if "timestamp" in frame:
             times, zones = timestamps(frame["timestamp"], self.reading)
@@ -42,12 +46,14 @@ class Question:
         samples = to_samples(frame, self.reading.extra_columns, self.reading.extra_labels)
         if self.reading.keep_dropouts:
             samples.set_clean(True)
-        return _core.sum_table(samples, self.options, zones)
+        return samples, zones
 
 
 def question(
     by: str | Collection[str] = "auto",
     *,
+    groups: FilePath = "",
+    every: str = "whole",
     models: Models = (),
     gpu: Gpu | None = None,
     spread_idle: bool = False,
@@ -71,10 +77,10 @@ def question(
     options.models, options.spread_idle = core_models(models), spread_idle
     options.gpu = None if gpu is None else core_gpu(gpu)
     options.max_gap_s = None if max_gap is None else seconds(max_gap)
-    options.sacct = os.fspath(sacct)
-    if sacct_utc_offset is None:
-        options.sacct_utc_offset_s, options.sacct_time_zone = reading.utc_offset_s, time_zone
-    else:
+    options.sacct, options.groups = os.fspath(sacct), os.fspath(groups)
+    options.time_zone, options.utc_offset_s = time_zone, reading.utc_offset_s
+    options.set_every(every)
+    if sacct_utc_offset is not None:
         options.sacct_utc_offset_s = sacct_utc_offset.total_seconds()
     return Question(options, _core.reading_for(options, reading))
 
@@ -82,9 +88,9 @@ def question(
 def energy(data: Data, by: str | Collection[str] = "auto", **options: Any) -> pd.DataFrame:
     """The table of `wattbridge energy --csv`, by device or, with `sacct`, by job.
 
-    The options are that command's flags: `models`, `gpu`, `spread_idle`, `max_gap`, `sacct`,
-    `price` per kWh, `carbon` in g CO2e per kWh, `since`, `until`, `time_zone`, `utc_offset` and
-    `keep_dropouts`. `sacct_utc_offset` is for that file alone. For a log that needs other flags,
-    pass what `read` gives.
+    The options are that command's flags: `groups`, `every`, `models`, `gpu`, `spread_idle`,
+    `max_gap`, `sacct`, `price` per kWh, `carbon` in g CO2e per kWh, `since`, `until`, `time_zone`,
+    `utc_offset` and `keep_dropouts`. `sacct_utc_offset` is for that file alone. For a log that needs
+    other flags, pass what `read` gives. `attrs["span"]` says what the result covers.
     """
     return question(by, **options).answer(data)

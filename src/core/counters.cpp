@@ -4,12 +4,6 @@
 #include <cmath>
 
 namespace wattbridge {
-namespace {
-
-// An idle GPU still refreshes its memory and answers the driver.
-constexpr double quiet_activity = 0.005;
-
-}  // namespace
 
 std::size_t counter_index(std::string_view name) {
   const auto specs = counter_specs();

@@ -13,6 +13,8 @@
 namespace wattbridge {
 
 inline constexpr std::size_t counter_count = 23;
+/// An idle GPU still refreshes its memory and answers the driver.
+inline constexpr double quiet_activity = 0.005;
 
 /// The schema's counters, in its order.
 std::span<const ColumnSpec, counter_count> counter_specs();

@@ -16,7 +16,7 @@ double square(double value) { return value * value; }
 }  // namespace
 
 Split::Split(const Estimate& estimate, double total_w, bool spread_idle)
-    : slices_(estimate.tenants.size()) {
+    : slices_(estimate.tenants.back().slice + 1) {
   double weights = 0;
   double allocated = 0;
   for (const TenantWeight& tenant : estimate.tenants) {
@@ -34,9 +34,14 @@ Split::Split(const Estimate& estimate, double total_w, bool spread_idle)
     const bool vacant = spread_idle && tenant.weight == 0;
     const ShareKind nameless = vacant ? ShareKind::unallocated : ShareKind::unlabelled;
     add(tenant.owner.is_labelled() ? ShareKind::tenant : nameless, tenant.owner, parts);
+    shares_.back().size = tenant.size;
+    shares_.back().use = tenant.use;
   }
   if (!spread_idle) add(ShareKind::idle, {}, {.idle = allocated});
-  if (1 - allocated > least_capacity) add(ShareKind::unallocated, {}, {.idle = 1 - allocated});
+  if (1 - allocated > least_capacity) {
+    add(ShareKind::unallocated, {}, {.idle = 1 - allocated});
+    shares_.back().size = 1 - allocated;
+  }
 }
 
 void Split::divide_idle_from_dynamic(const Estimate& estimate, double total_w, bool busy) {
@@ -65,6 +70,7 @@ void Split::add(ShareKind kind, Owner owner, const Parts& parts) {
 }
 
 double Split::error_w(std::span<const std::size_t> members) const {
+  if (members.size() == shares_.size()) return 0;
   Parts sum;
   for (const std::size_t member : members) {
     sum.idle += parts_[member].idle;

@@ -26,6 +26,8 @@ struct Share {
   ShareKind kind = ShareKind::idle;
   Owner owner{};
   double watts = 0;
+  double size = 0;  ///< The share of the board's capacity that it holds. Idle power holds none.
+  Use use = Use::no_holder;
 
   bool is_same(const Share& other) const { return kind == other.kind && owner == other.owner; }
 };
@@ -39,7 +41,7 @@ class Split {
   /// With `spread_idle` there is no idle share: each slice carries idle power by its size.
   Split(const Estimate& estimate, double total_w, bool spread_idle);
 
-  std::span<const Share> shares() const { return shares_; }
+  std::span<const Share> shares() const { return {shares_.data(), shares_.size()}; }
 
   /// The standard deviation of the sum of these shares, for a total that is exact. It is 0 for all
   /// of them, since what one share gains by an error the others lose.
@@ -63,9 +65,9 @@ class Split {
   double idle_w_ = 0;
   double idle_sd_w_ = 0;
   double dynamic_w_ = 0;
-  std::vector<Share> shares_;
-  std::vector<Parts> parts_;
-  std::vector<Slice> slices_;
+  Few<Share, 2> shares_;
+  Few<Parts, 2> parts_;
+  Few<Slice> slices_;
 };
 
 }  // namespace wattbridge::energy

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "energy/sum.hpp"
 #include "io/json.hpp"
 #include "wattbridge/energy.hpp"
 #include "wattbridge/schema.hpp"
@@ -78,17 +79,38 @@ std::string EnergyReport::report() const {
   return text_table(rows, alignment);
 }
 
-std::string EnergyReport::json() const {
-  Json groups = Json::array();
+Json rows_json(const Samples& table, std::span<const std::string> columns) {
+  Json rows = Json::array();
   for (std::size_t row = 0; row < table.size(); ++row) {
-    Json group = Json::object();
+    Json cells = Json::object();
     for (const std::string& name : columns) {
       const TextColumn* text = table.text(name);
-      group.set(name, text != nullptr ? Json((*text)[row]) : Json(table.number_at(name, row)));
+      cells.set(name, text != nullptr ? Json((*text)[row]) : Json(table.number_at(name, row)));
     }
-    groups.append(std::move(group));
+    rows.append(std::move(cells));
   }
-  return Json::object().set("groups", groups).set("notes", notes).set("warnings", warnings).text();
+  return rows;
+}
+
+Json span_json(const Span& span) {
+  const auto time = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+  return Json::object()
+      .set("time_zone", span.time_zone)
+      .set("since", time(span.since))
+      .set("until", time(span.until))
+      .set("first", time(span.first))
+      .set("last", time(span.last))
+      .set("gap_s", span.gap_s)
+      .set("between_runs_s", span.between_runs_s);
+}
+
+std::string EnergyReport::json() const {
+  return Json::object()
+      .set("groups", rows_json(table, columns))
+      .set("span", span_json(span))
+      .set("notes", notes)
+      .set("warnings", warnings)
+      .text();
 }
 
 }  // namespace wattbridge

@@ -29,11 +29,12 @@ struct Slice {
   const Counters* counters;
 };
 
-std::vector<Slice> slices_of(const Snapshot& snapshot) {
-  std::vector<Slice> slices;
-  for (auto first = snapshot.tenants.begin(); first != snapshot.tenants.end();) {
+Few<Slice> slices_of(const Snapshot& snapshot) {
+  Few<Slice> slices;
+  const std::span tenants(snapshot.tenants.data(), snapshot.tenants.size());
+  for (auto first = tenants.begin(); first != tenants.end();) {
     const Owner& owner = first->owner;
-    const auto last = std::find_if(first, snapshot.tenants.end(), [&](const Tenant& tenant) {
+    const auto last = std::find_if(first, tenants.end(), [&](const Tenant& tenant) {
       return tenant.owner.slice() != owner.slice();
     });
     if (owner.slice().empty()) {
@@ -96,8 +97,7 @@ double modelled_weight_sd(const RowPrediction& board, const RowPrediction& rest,
 }
 
 /// Time-sharing tenants show the same counters, unless the exporter gives each its own gpu_util.
-void add_weights(std::vector<TenantWeight>& weights, const Slice& slice,
-                 const TenantWeight& whole) {
+void add_weights(Few<TenantWeight>& weights, const Slice& slice, const TenantWeight& whole) {
   static const std::size_t gpu_util = counter_index("gpu_util");
   const auto count = static_cast<double>(slice.tenants.size());
   const auto own_util = [](const Tenant& tenant) {
@@ -114,6 +114,7 @@ void add_weights(std::vector<TenantWeight>& weights, const Slice& slice,
       part.slice = weights.size() - 1;  // Its turns are known, so it errs as a slice would.
       part.weight_sd = process_weight_sd;
     }
+    if (part.use == Use::busy && part.weight == 0) part.use = Use::quiet;
   }
 }
 
@@ -123,7 +124,7 @@ void ask_for_shares(const Snapshot& snapshot, const Model& model, PredictionQueu
                     ModelFigures& figures) {
   queue.add(model, at_rest(snapshot.counters), figures.rest);
   if (snapshot.tenants.front().owner.slice() == snapshot.tenants.back().owner.slice()) return;
-  const std::vector<Slice> slices = slices_of(snapshot);
+  const Few<Slice> slices = slices_of(snapshot);
   figures.alone.resize(slices.size());
   for (std::size_t k = 0; k < slices.size(); ++k) {
     queue.add(model, alone(snapshot.counters, slices[k]), figures.alone[k]);
@@ -134,9 +135,10 @@ Estimate estimate_board(const Snapshot& snapshot, const ModelFigures& figures,
                         const IdleTable& idle) {
   Estimate estimate{.board = figures.board};
   const RowPrediction& rest = figures.rest;
-  estimate_idle(estimate, rest, snapshot.counters[column::sm_clock], idle);
+  static const std::size_t sm_clock = counter_index(column::sm_clock);
+  estimate_idle(estimate, rest, snapshot.counters.values[sm_clock], idle);
 
-  const std::vector<Slice> slices = slices_of(snapshot);
+  const Few<Slice> slices = slices_of(snapshot);
   const bool by_model = !figures.alone.empty() && estimate.board.watts > rest.watts &&
                         std::ranges::none_of(slices, [](const Slice& slice) {
                           return is_missing(slice.counters->activity());
@@ -144,8 +146,10 @@ Estimate estimate_board(const Snapshot& snapshot, const ModelFigures& figures,
   for (std::size_t k = 0; k < slices.size(); ++k) {
     const Slice& slice = slices[k];
     const double activity = slice.counters->activity();
-    TenantWeight part{.slice = k, .size = slice.size.compute};
-    if ((is_missing(activity) ? snapshot.counters : *slice.counters).is_quiet()) {
+    TenantWeight part{.slice = estimate.tenants.size(), .size = slice.size.compute};
+    if (!is_missing(activity)) part.use = Use::busy;
+    if (is_missing(activity) ? snapshot.counters.is_quiet() : activity < quiet_activity) {
+      part.use = Use::quiet;
       part.weight = 0;
     } else if (by_model) {
       part.weight = std::fmax(figures.alone[k].watts - rest.watts,

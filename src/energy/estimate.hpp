@@ -19,9 +19,13 @@ struct ModelFigures {
 void ask_for_shares(const Snapshot& snapshot, const Model& model, PredictionQueue& queue,
                     ModelFigures& figures);
 
+/// What the counters show of a board or slice that someone may hold.
+enum class Use { no_holder, unknown, quiet, busy };
+
 /// One tenant's part in a board's power.
 struct TenantWeight {
   Owner owner{};
+  Use use = Use::unknown;
   std::size_t slice = 0;  ///< Tenants that take turns on a slice, or on the board, share this.
   double size = 1;        ///< Its share of the board's capacity.
   double weight = 0;      ///< Its claim on the power above idle, relative to the other tenants.
@@ -34,7 +38,7 @@ struct Estimate {
   double idle_w = missing;
   double idle_sd_w = missing;
   bool idle_measured = false;  ///< Whether the board itself was seen idle at this clock.
-  std::vector<TenantWeight> tenants{};
+  Few<TenantWeight> tenants{};
 };
 
 /// With no figures from a model, slices weigh by size times activity.

@@ -35,44 +35,61 @@ const BoardField* board_field(std::string_view name) {
 
 }  // namespace
 
-Grouping::Grouping(std::span<const std::string> levels) {
+Grouping::Grouping(std::span<const std::string> levels, std::shared_ptr<Groups> groups)
+    : groups_(std::move(groups)) {
   for (const std::string& level : levels) {
-    for (const std::string_view name : columns_of(level)) {
-      if (!has_column(columns_, name)) columns_.emplace_back(name);
-      names_boards_ |= board_field(name) != nullptr;
-      splits_boards_ |= board_field(name) == nullptr && name != column::run;
+    const auto group = groups_ ? groups_->find(level) : std::nullopt;
+    const std::vector<std::string_view> names = columns_of(level);
+    for (const std::string_view name : std::span(names).last(group ? 0 : names.size())) {
+      if (has_column(columns_, name)) continue;
+      parts_.push_back({columns_.emplace_back(name), board_field(name)});
+    }
+    if (group && !has_column(columns_, level)) {
+      columns_.push_back(level);
+      parts_.push_back({groups_->source(), board_field(groups_->source()), group});
     }
   }
-  if (splits_boards_) columns_.emplace_back(share_column);
+  if (std::ranges::any_of(parts_, &Part::is_of_tenants)) with_shares();
+}
+
+Grouping& Grouping::with_shares() {
+  if (!splits_boards()) columns_.emplace_back(share_column);
+  return *this;
+}
+
+bool Grouping::names_boards() const {
+  return std::ranges::any_of(parts_, [](const Part& part) { return part.field != nullptr; });
 }
 
 std::vector<std::string> Grouping::extra_labels() const {
-  std::vector<std::string> names = columns_;
-  std::erase_if(names, [](const auto& name) { return name == share_column || find_column(name); });
+  std::vector<std::string> names;
+  for (const Part& part : parts_) {
+    if (find_column(part.source) == nullptr) names.push_back(part.source);
+  }
   return names;
 }
 
-GroupKey Grouping::with_board(GroupKey key, const BoardName& board) const {
-  for (std::size_t k = 0; k < key.size(); ++k) {
-    if (const BoardField* field = board_field(columns_[k])) key[k] = board.*field->member;
-  }
-  return key;
-}
-
-GroupKey Grouping::key(std::string_view run, const Share& share) const {
+GroupKey Grouping::key(const BoardName& board, std::string_view run, const Share& share) const {
   GroupKey key;
-  bool named = false;
-  for (const std::string& name : columns_) {
-    if (name == column::run) {
-      key.emplace_back(run);
-    } else if (name != share_column) {
-      named |= !key.emplace_back(share.owner[name]).empty() || name == column::slice;
-    } else {
-      // A pod that is in no job is unlabelled in a sum by job.
-      const bool anonymous = share.kind == ShareKind::tenant && !named;
-      key.emplace_back(share_name(anonymous ? ShareKind::unlabelled : share.kind));
-    }
+  bool is_named = std::ranges::none_of(parts_, &Part::is_of_tenants);
+  bool lacks_group = false;
+  for (const Part& part : parts_) {
+    std::string_view text = part.source == column::run ? run : share.owner[part.source];
+    if (part.field != nullptr) text = board.*part.field->member;
+    if (part.group) text = groups_->group_of(text, *part.group);
+    lacks_group |= part.group && text.empty();
+    is_named |= part.is_of_tenants() && (part.source == column::slice || !text.empty());
+    key.emplace_back(text);
   }
+  if (!splits_boards()) return key;
+  // A pod that is in no job is unlabelled in a sum by job.
+  ShareKind kind = share.kind;
+  if (kind == ShareKind::tenant || kind == ShareKind::unlabelled) {
+    is_named &= !lacks_group &&
+                (kind == ShareKind::tenant || std::ranges::none_of(parts_, &Part::is_of_tenants));
+    kind = is_named ? ShareKind::tenant : ShareKind::unlabelled;
+  }
+  key.emplace_back(share_name(kind));
   return key;
 }
 

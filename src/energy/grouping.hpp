@@ -1,11 +1,12 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "energy/attribution.hpp"
+#include "energy/groups.hpp"
 
 namespace wattbridge::energy {
 
@@ -17,26 +18,34 @@ using GroupKey = std::vector<std::string>;
 /// What energy is summed by.
 class Grouping {
  public:
-  /// A level, such as "pod", brings the columns that identify it, and any other name is a label
-  /// of the tenants. Throws UsageError.
-  explicit Grouping(std::span<const std::string> levels);
+  /// A level, such as "pod", brings the columns that identify it. Any other name is a column of
+  /// `groups`, or else a label of the tenants. Throws UsageError.
+  explicit Grouping(std::span<const std::string> levels, std::shared_ptr<Groups> groups = {});
+
+  /// Has the shares of a board listed apart even if no column names tenants.
+  Grouping& with_shares();
 
   const std::vector<std::string>& columns() const { return columns_; }
   /// Whether groups are finer than a board, so that its power has to be split.
-  bool splits_boards() const { return splits_boards_; }
-  bool names_boards() const { return names_boards_; }
-
-  /// The names that are not the sample table's, which a reader must be told to keep.
+  bool splits_boards() const { return columns_.size() > parts_.size(); }
+  bool names_boards() const;
+  /// The labels that it reads and the sample table lacks, which a reader must be told to keep.
   std::vector<std::string> extra_labels() const;
 
-  /// With empty text for the board, which `with_board` fills in.
-  GroupKey key(std::string_view run, const Share& share) const;
-  GroupKey with_board(GroupKey key, const BoardName& board) const;
+  GroupKey key(const BoardName& board, std::string_view run, const Share& share) const;
 
  private:
+  struct Part {
+    std::string source;
+    const BoardField* field = nullptr;
+    std::optional<std::size_t> group{};
+
+    bool is_of_tenants() const { return field == nullptr && source != column::run; }
+  };
+
   std::vector<std::string> columns_;
-  bool splits_boards_ = false;
-  bool names_boards_ = false;
+  std::vector<Part> parts_;
+  std::shared_ptr<Groups> groups_;
 };
 
 }  // namespace wattbridge::energy

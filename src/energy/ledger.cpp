@@ -24,8 +24,9 @@ Energy AttributedStep::energy_of(const Split& split, std::span<const std::size_t
 
   Energy part = energy;
   for (const EnergySource& source : energy_sources) part.*source.joules *= fraction;
-  part.systematic_j =
-      std::hypot(fraction * energy.systematic_j, split.error_w(members) * energy.seconds);
+  const double own_j = fraction * energy.systematic_j;
+  const double split_j = split.error_w(members) * energy.seconds;
+  part.systematic_j = std::sqrt(own_j * own_j + split_j * split_j);
   part.noise_j2 *= fraction * fraction;
   return part;
 }
@@ -50,14 +51,25 @@ void Ledger::ask(const Snapshot& snapshot, const Model* model, PredictionQueue& 
   if (is_needed && rules_.splits) ask_for_shares(snapshot, *model, queue, figures);
 }
 
-/// Across a gap nothing describes the work. The owners keep their slices if they are the same on
-/// both sides, and otherwise it is unlabelled.
+/// Across a gap nothing describes the work. A slice stays with its owners if they are the same on
+/// both sides, and the rest of the board is unlabelled.
 Estimate Ledger::unobserved(Snapshot after, const RowPrediction& rest) const {
   for (std::size_t k = 0; k < counter_count; ++k) {
     if (counter_specs()[k].is_activity()) after.counters.values[k] = missing;
   }
-  if (!std::ranges::equal(after.tenants, owners_, {}, &Tenant::owner)) after.tenants = {{}};
-  for (Tenant& tenant : after.tenants) tenant = {tenant.owner};
+  const auto slice_of = [](const Tenant& tenant) { return tenant.owner.slice(); };
+  Few<Tenant> tenants;
+  for (auto first = after.tenants.begin(); first != after.tenants.end();) {
+    const auto now = std::ranges::equal_range(after.tenants, slice_of(*first), {}, slice_of);
+    const auto before = std::ranges::equal_range(owners_, slice_of(*first), {}, &Owner::slice);
+    if (std::ranges::equal(now, before, {}, &Tenant::owner)) {
+      for (const Tenant& tenant : now) tenants.push_back({tenant.owner});
+    } else {
+      tenants.push_back({first->owner.without_names()});
+    }
+    first = now.end();
+  }
+  after.tenants = std::move(tenants);
   return estimate_board(after, {.rest = rest}, idle_);
 }
 
@@ -76,12 +88,13 @@ Estimate Ledger::add(const Snapshot& snapshot, const ModelFigures& figures, doub
                                 .model_w = figures.board.watts,
                                 .systematic_sd = figures.board.systematic_sd,
                                 .noise_sd = figures.board.noise_sd,
-                                .rated_w = snapshot.limit_w};
+                                .rated_w = std::fmax(snapshot.limit_w, snapshot.tdp_w)};
   if (meter_.add(reading, max_step_s, same_owners)) {
     held_.push_back({{},
                      snapshot.board,
                      snapshot.run,
-                     is_gap && rules_.splits ? unobserved(snapshot, figures.rest) : estimate});
+                     is_gap && rules_.splits ? unobserved(snapshot, figures.rest) : estimate,
+                     is_missing(snapshot.limit_w) ? snapshot.tdp_w : snapshot.limit_w});
   }
   if (!same_owners) {
     owners_.clear();

@@ -14,6 +14,7 @@ struct AttributedStep : MeteredStep {
   BoardRegistry::Name board{};
   std::string_view run{};
   Estimate estimate{};
+  double limit_w = missing;  ///< Its power limit, or else its TDP.
 
   /// The step's mean power, divided among the board's shares.
   Split split(bool spread_idle) const;

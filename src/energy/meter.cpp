@@ -167,6 +167,11 @@ bool Meter::follows(double reading_j) {
   // A counter that restarted unseen and has passed its old value shows less than any board draws.
   const double least_w = std::fmin(lowest_w_ / 2, std::fmax(last_.rated_w, highest_w_) / 20);
   if (scan_.has_outage && rise_j < least_w * (scan_.seconds - age_s)) return false;
+  // One that was seen to restart may pass its old value during the outage.
+  const double restarted_j = most_w() * (scan_.fresh_s + age_s);
+  if (scan_.has_outage && scan_.odd_j < std::min(restarted_j, anchor_j_ / 4) &&
+      reading_j < most_w() * (scan_.seconds + age_s))
+    return false;
   return rise_j > (scan_.odd_values > 0 ? scan_.expected_j / 4 : 0);
 }
 

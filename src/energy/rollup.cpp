@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -10,45 +11,68 @@
 namespace wattbridge::energy {
 
 Rollup::Rollup(Grouping grouping, RollupOptions options)
-    : grouping_(std::move(grouping)), options_(options) {}
+    : options_(std::move(options)), summary_(std::move(grouping), options_.sums) {}
 
-void Rollup::add(const Samples& batch) { add(sequencer_.add(batch)); }
+void Rollup::add(const Samples& batch) {
+  sequencer_.add(batch, [this](std::span<Moment> moments) { add(moments); });
+}
 
-void Rollup::add(std::vector<Moment> moments) {
+void Rollup::add(std::span<Moment> moments) {
   std::vector<ModelFigures> figures(moments.size());
+  const LedgerRules rules{.splits = summary_.grouping().splits_boards(),
+                          .spread_idle = options_.spread_idle};
   for (std::size_t k = 0; k < moments.size(); ++k) {
-    while (accounts_.size() <= moments[k].timeline) {
-      accounts_.push_back(
-          {Ledger({.splits = grouping_.splits_boards(), .spread_idle = options_.spread_idle})});
-    }
-    Ledger& ledger = accounts_[moments[k].timeline].ledger;
-    Snapshot& snapshot = moments[k].snapshot;
-    if (options_.jobs != nullptr) options_.jobs->label(snapshot);
-    const Model* model = nullptr;
-    if (ModelSelector* models = options_.models) {
-      const std::string& gpu = snapshot.board->gpu;
-      model =
-          ledger.needs_model(snapshot) ? models->find(gpu, snapshot.counters) : models->given(gpu);
-    }
-    ledger.ask(snapshot, model, queue_, figures[k]);
+    while (accounts_.size() <= moments[k].timeline)
+      accounts_.push_back({accounts_.size(), Ledger(rules)});
+    Account& account = accounts_[moments[k].timeline];
+    const Model* model = prepare(account, moments[k]);
+    account.ledger.ask(moments[k].snapshot, model, queue_, figures[k]);
   }
   queue_.run();
-  for (std::size_t k = 0; k < moments.size(); ++k) {
+  for (std::size_t k = 0; k < moments.size(); ++k)
     advance(accounts_[moments[k].timeline], moments[k], figures[k]);
+}
+
+/// Checks the snapshot against what is known of its part, and returns that part's model.
+const Model* Rollup::prepare(Account& account, Moment& moment) {
+  Snapshot& snapshot = moment.snapshot;
+  ModelSelector* const models = options_.models;
+  const SummaryRules& sums = options_.sums;
+  if (!snapshot.dated && (sums.jobs != nullptr || sums.period_at ||
+                          options_.period.start_s > -forever || options_.period.end_s < forever)) {
+    throw Error(
+        "the samples have no dates, so they cannot be matched with a period or a sacct file",
+        "Use a log with timestamps");
   }
+  if (models != nullptr && account.rated != snapshot.board) {
+    account.rated = snapshot.board;
+    account.tdp_w = models->tdp_w(snapshot.board->gpu);
+  }
+  snapshot.tdp_w = account.tdp_w;
+  if (account.check.mend(moment)) ++impossible_readings_;
+  if (options_.on_moment) options_.on_moment(moment);
+  if (models == nullptr) return nullptr;
+  if (account.ledger.needs_model(snapshot))
+    return models->find(snapshot.board->gpu, snapshot.counters);
+  return models->has_models() ? models->given(snapshot.board->gpu) : nullptr;
 }
 
 void Rollup::advance(Account& account, const Moment& moment, const ModelFigures& figures) {
   const Snapshot& snapshot = moment.snapshot;
   const double max_step_s = options_.max_gap_s.value_or(longest_step_s(moment.usual_step_s));
+  coverage_.longest_step_s = std::max(coverage_.longest_step_s, max_step_s);
   Ledger& ledger = account.ledger;
-  const double step_s = snapshot.time_s - ledger.meter().last().time_s;
-  if (moment.restarts || (snapshot.run != account.run && step_s > max_step_s)) {
+  const Period step = {ledger.meter().last().time_s, snapshot.time_s};
+  if (moment.restarts) {
     ledger.close(sink_of(account));
+  } else if (moment.starts_run && step.end_s - step.start_s > max_step_s &&
+             !options_.pauses_are_gaps) {
+    ledger.close(sink_of(account));
+    const Period pause = step.within(options_.period);
+    coverage_.between_runs_s += std::max(pause.end_s - pause.start_s, 0.0);
   } else if (moment.clock_was_set) {
     ledger.meter().set_clock(snapshot.time_s - std::fmin(moment.usual_step_s, max_step_s));
   }
-  account.run = snapshot.run;
   account.dated = snapshot.dated;
   ledger.add(snapshot, figures, max_step_s, sink_of(account));
 }
@@ -58,52 +82,43 @@ Ledger::Sink Rollup::sink_of(Account& account) {
 }
 
 void Rollup::book(Account& account, AttributedStep& step) {
-  const double inside_s =
-      std::min(step.end_s, options_.until_s) - std::max(step.start_s, options_.since_s);
-  if (inside_s <= 0) return;
-  step.energy = step.energy.part(inside_s / (step.end_s - step.start_s));
-  record_incident(step, account.dated);
-  if (!grouping_.splits_boards()) {
-    route(account.routes, step, std::array{Share{}});
-    *account.routes.members.begin()->first += step.energy;
-    return;
-  }
-  const Split split = step.split(options_.spread_idle);
-  route(account.routes, step, split.shares());
-  for (const auto& [total, members] : account.routes.members) {
-    *total += step.energy_of(split, members);
-  }
+  account.check.observe(step);
+  const auto [start_s, end_s] = Period{step.start_s, step.end_s}.within(options_.period);
+  if (end_s <= start_s) return;
+  step.energy = step.energy.part((end_s - start_s) / (step.end_s - step.start_s));
+  step.start_s = start_s;
+  step.end_s = end_s;
+  take_stock(step, account.dated);
+  std::optional<Split> split;
+  if (summary_.grouping().splits_boards()) split.emplace(step.split(options_.spread_idle));
+  summary_.add(account.timeline, step, split ? &*split : nullptr);
+  if (options_.on_step) options_.on_step(account.timeline, step, split ? &*split : nullptr);
 }
 
-void Rollup::route(Routes& routes, const AttributedStep& step, std::span<const Share> shares) {
-  if (routes.board == step.board && routes.run == step.run &&
-      std::ranges::equal(routes.shares, shares, &Share::is_same)) {
-    return;
+void Rollup::take_stock(const AttributedStep& step, bool dated) {
+  // Times that count from the start of a run say nothing beside dates.
+  if (dated && !std::exchange(coverage_.dated, true)) coverage_.span = Coverage().span;
+  if (dated == coverage_.dated) {
+    coverage_.span = {std::min(coverage_.span.start_s, step.start_s),
+                      std::max(coverage_.span.end_s, step.end_s)};
   }
-  routes = {step.board, step.run, {shares.begin(), shares.end()}};
-  const std::uint32_t board = grouping_.names_boards() ? step.board->number : 0;
-  names_.try_emplace(board, step.board);
-  for (std::size_t k = 0; k < shares.size(); ++k) {
-    routes.members[&totals_[{board, grouping_.key(step.run, shares[k])}]].push_back(k);
-  }
-  const auto& tenants = step.estimate.tenants;
-  const auto take_turns = [](const TenantWeight& one, const TenantWeight& other) {
-    return one.slice == other.slice && one.weight + other.weight > 0;
-  };
-  if (std::ranges::adjacent_find(tenants, take_turns) != tenants.end()) {
-    time_shared_.insert(step.board->id);
-  }
-}
-
-void Rollup::record_incident(const AttributedStep& step, bool dated) {
   if (step.incident != Incident::none) {
     Count& count = incidents_[step.incident];
     ++count.steps;
     count.seconds += step.energy.seconds + step.energy.gap_s;
   }
+  coverage_.systematic_j += step.energy.systematic_j;
+  modelled_j_ += step.energy.model_j;
+  if ((step.estimate.board.flags & flag::out_of_range) != 0) out_of_range_j_ += step.energy.model_j;
+  const auto& tenants = step.estimate.tenants;
+  const auto take_turns = [](const TenantWeight& one, const TenantWeight& other) {
+    return one.slice == other.slice && one.weight + other.weight > 0;
+  };
+  if (std::ranges::adjacent_find(tenants, take_turns) != tenants.end())
+    time_shared_.insert(step.board->id);
   if (step.energy.gap_s == 0) return;
-  ++gaps_.steps;
-  gaps_.seconds += step.energy.gap_s;
+  ++gaps_;
+  coverage_.gap_s += step.energy.gap_s;
   if (step.energy.gap_s > longest_gap_s_) {
     longest_gap_s_ = step.energy.gap_s;
     longest_gap_ =
@@ -112,17 +127,17 @@ void Rollup::record_incident(const AttributedStep& step, bool dated) {
 }
 
 Totals Rollup::finish() {
-  add(sequencer_.finish());
-  for (Account& account : accounts_) account.ledger.close(sink_of(account));
+  std::vector<Moment> rest = sequencer_.finish();
+  add(rest);
+  for (Account& account : accounts_) {
+    account.ledger.close(sink_of(account));
+    account.check.conclude();
+  }
   if (accounts_.empty() && sequencer_.untimed_rows() > 0) {
     throw Error("the samples have no time, so their energy is unknown",
                 "Pass --interval with the time between samples, such as --interval 1s");
   }
-  Totals totals;
-  for (const auto& [key, energy] : totals_) {
-    totals[grouping_.with_board(key.second, *names_[key.first])] += energy;
-  }
-  return totals;
+  return summary_.finish();
 }
 
 std::vector<std::string> Rollup::notes() const {
@@ -146,10 +161,31 @@ std::vector<std::string> Rollup::notes() const {
 
 std::vector<std::string> Rollup::warnings() const {
   std::vector<std::string> warnings;
-  if (gaps_.steps > 0) {
+  if (gaps_ > 0) {
     warnings.push_back(fmt::format("the totals leave out {:g} s in {}; the longest is {:g} s, {}",
-                                   gaps_.seconds, count_of(gaps_.steps, "gap"), longest_gap_s_,
+                                   coverage_.gap_s, count_of(gaps_, "gap"), longest_gap_s_,
                                    longest_gap_));
+  }
+  if (coverage_.between_runs_s > 0) {
+    warnings.push_back(
+        fmt::format("the totals leave out {:g} s between runs or files, as if one were missing",
+                    coverage_.between_runs_s));
+  }
+  if (sequencer_.copied_rows() > 0) {
+    warnings.emplace_back(
+        "logs that name no host have the same readings at the same times, and count once. If they "
+        "are of "
+        "different machines, name those, as with --name-pattern '{host}'");
+  }
+  if (impossible_readings_ > 0) {
+    warnings.push_back(
+        fmt::format("{} far from what the power limit or TDP allows gave way to the one before",
+                    count_of(impossible_readings_, "power reading")));
+  }
+  if (out_of_range_j_ > 0) {
+    warnings.push_back(fmt::format(
+        "{:.3g}% of the modelled energy is from rows outside what the model's labels cover",
+        100 * out_of_range_j_ / modelled_j_));
   }
   const auto tell = [&](Incident incident, std::string_view before, std::string_view after) {
     if (!incidents_.contains(incident)) return;

@@ -1,30 +1,40 @@
 #pragma once
 
 #include <deque>
-#include <limits>
 #include <map>
 #include <optional>
 #include <set>
 
-#include "energy/grouping.hpp"
-#include "energy/job_schedule.hpp"
-#include "energy/ledger.hpp"
-#include "energy/sequencer.hpp"
+#include "energy/board_check.hpp"
+#include "energy/summary.hpp"
 #include "predict/model_selector.hpp"
 
 namespace wattbridge::energy {
 
-using Totals = std::map<GroupKey, Energy>;
-
 struct RollupOptions {
   ModelSelector* models = nullptr;
-  JobSchedule* jobs = nullptr;
   bool spread_idle = false;
   /// A longer step between two samples is a gap. By default, five times the board's usual step.
   std::optional<double> max_gap_s{};
-  /// Only energy from `since_s` up to `until_s` counts, and a step across either is divided.
-  double since_s = -std::numeric_limits<double>::infinity();
-  double until_s = std::numeric_limits<double>::infinity();
+  /// Only the energy within this counts.
+  Period period{};
+  SummaryRules sums{};
+  /// For a bill, where a pause between two files is as much a hole as one within a file.
+  bool pauses_are_gaps = false;
+  /// These are shown every moment, and every step within the period with its timeline's number.
+  std::function<void(const Moment&)> on_moment{};
+  std::function<void(std::size_t, const AttributedStep&, const Split*)> on_step{};
+};
+
+/// What the steps so far have covered.
+struct Coverage {
+  Period span{forever, -forever};
+  bool dated = false;
+  double longest_step_s = 0;
+  /// These are summed over boards.
+  double gap_s = 0;
+  double between_runs_s = 0;
+  double systematic_j = 0;
 };
 
 /// Sums the energy of a stream of clean rows, in memory that grows with boards and groups alone.
@@ -34,51 +44,53 @@ class Rollup {
 
   /// Throws OutOfOrder.
   void add(const Samples& batch);
+  /// Throws if the rows cannot be believed.
   Totals finish();
 
+  const Coverage& coverage() const { return coverage_; }
+  /// Whether another model could have given other totals.
+  bool model_mattered() const {
+    return modelled_j_ > 0 || gaps_ > 0 || summary_.grouping().splits_boards();
+  }
   /// What was assumed, and reasons to trust the totals less.
   std::vector<std::string> notes() const;
   std::vector<std::string> warnings() const;
 
  private:
-  /// Where the shares of a board go, for as long as they stay the same.
-  struct Routes {
-    BoardRegistry::Name board{};
-    std::string_view run{};
-    std::vector<Share> shares{};
-    std::map<Energy*, std::vector<std::size_t>> members{};
-  };
   struct Account {
+    std::size_t timeline = 0;
     Ledger ledger;
-    Routes routes{};
-    std::string_view run{};
+    BoardCheck check{};
     bool dated = false;
+    BoardRegistry::Name rated{};  ///< Whose `tdp_w` this is.
+    double tdp_w = missing;
   };
 
-  void add(std::vector<Moment> moments);
+  void add(std::span<Moment> moments);
+  const Model* prepare(Account& account, Moment& moment);
   void advance(Account& account, const Moment& moment, const ModelFigures& figures);
   Ledger::Sink sink_of(Account& account);
   void book(Account& account, AttributedStep& step);
-  void route(Routes& routes, const AttributedStep& step, std::span<const Share> shares);
-  void record_incident(const AttributedStep& step, bool dated);
+  void take_stock(const AttributedStep& step, bool dated);
 
-  Grouping grouping_;
   RollupOptions options_;
+  Summary summary_;
   Sequencer sequencer_;
   PredictionQueue queue_;
   std::deque<Account> accounts_;  ///< By timeline.
-  /// By board too where the grouping names it, since its name may be completed later.
-  std::map<std::pair<std::uint32_t, GroupKey>, Energy> totals_;
-  std::map<std::uint32_t, BoardRegistry::Name> names_;
 
   struct Count {
     std::size_t steps = 0;
     double seconds = 0;
   };
+  Coverage coverage_;
   std::map<Incident, Count> incidents_;
-  Count gaps_;
+  std::size_t gaps_ = 0;
   double longest_gap_s_ = 0;
   std::string longest_gap_;
+  std::size_t impossible_readings_ = 0;
+  double modelled_j_ = 0;
+  double out_of_range_j_ = 0;
   std::set<std::uint32_t> time_shared_;
 };
 

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "core/text.hpp"
 #include "core/timestamp.hpp"
 #include "numeric/statistics.hpp"
 
@@ -17,6 +18,9 @@ constexpr std::size_t window_size = 16;
 constexpr std::size_t most_overtaken = 2;
 // So many runs of one board at once are short ones that have ended.
 constexpr std::size_t most_timelines = 512;
+// Enough for a model to be called well, and few enough to stay in the cache.
+constexpr std::size_t moments_at_once = 256;
+constexpr std::size_t most_chance_matches = 2;
 constexpr double usual_steps_in_a_gap = 5;
 // A fast logger stalls for a moment now and then, which is no outage.
 constexpr double shortest_gap_s = 2;
@@ -38,6 +42,21 @@ bool counter_ran_on(std::span<const Moment> window, const Snapshot& row) {
   return row.run == newest.run && seconds > 0 && seconds < longest_step_s(median_step_of(window));
 }
 
+bool is_same_reading(const Snapshot& a, const Snapshot& b) {
+  const auto same = [](double x, double y) { return x == y || (is_missing(x) && is_missing(y)); };
+  return a.time_s == b.time_s && same(a.power_w, b.power_w) && same(a.energy_j, b.energy_j) &&
+         std::ranges::equal(a.counters.values, b.counters.values, same);
+}
+
+/// A logger that is faster than its clock gives several readings for one time. Their mean counts.
+void merge(Moment& moment, Snapshot&& row) {
+  double& watts = moment.snapshot.power_w;
+  if (row.run == moment.snapshot.run && std::abs(row.power_w - watts) > 0) {
+    watts += (row.power_w - watts) / static_cast<double>(++moment.readings);
+  }
+  moment.snapshot.merge(std::move(row));
+}
+
 OutOfOrder runs_backwards(const Snapshot& newest, const Snapshot& row) {
   return OutOfOrder(
       fmt::format("time runs backwards for {}, from {} to {}", row.board->description(),
@@ -55,27 +74,33 @@ std::string time_text(double time_s, bool dated) {
   return dated ? format_timestamp(time_s) : fmt::format("{:g} s", time_s);
 }
 
-std::vector<Moment> Sequencer::add(const Samples& batch) {
-  for (Snapshot& row : rows_.read(batch)) {
-    if (is_missing(row.time_s)) {
-      ++untimed_rows_;
-      continue;
-    }
-    if (boards_.size() <= row.board->id) boards_.resize(row.board->id + 1);
-    Timelines& timelines = boards_[row.board->id];
-    Timeline& timeline = timeline_for(timelines, row);
-    insert(timeline, std::move(row));
-    if (timelines.size() > most_timelines) {
-      const auto first =
-          std::ranges::find(timelines.begin() + 1, timelines.end(), false, &Timeline::has_released);
-      if (first != timelines.end()) continue_ended_run(timelines, first - timelines.begin(), true);
-    } else if (timelines.size() > 1 && !timeline.has_released) {
-      continue_ended_run(timelines, &timeline - timelines.data(), false);
-    } else {
-      release_older(timeline);
-    }
+void Sequencer::add(const Samples& batch, const Sink& sink) {
+  rows_.read(batch, [&](Snapshot&& row) {
+    add(std::move(row));
+    if (!sink || released_.size() < moments_at_once) return;
+    sink(released_);
+    released_.clear();
+  });
+}
+
+void Sequencer::add(Snapshot&& row) {
+  if (is_missing(row.time_s)) {
+    ++untimed_rows_;
+    return;
   }
-  return std::exchange(released_, {});
+  if (boards_.size() <= row.board->id) boards_.resize(row.board->id + 1);
+  Timelines& timelines = boards_[row.board->id];
+  Timeline& timeline = timeline_for(timelines, row);
+  insert(timeline, std::move(row));
+  if (timelines.size() > most_timelines) {
+    const auto first =
+        std::ranges::find(timelines.begin() + 1, timelines.end(), false, &Timeline::has_released);
+    if (first != timelines.end()) continue_ended_run(timelines, first - timelines.begin(), true);
+  } else if (timelines.size() > 1 && !timeline.has_released) {
+    continue_ended_run(timelines, &timeline - timelines.data(), false);
+  } else {
+    release_older(timeline);
+  }
 }
 
 Sequencer::Timeline& Sequencer::timeline_for(Timelines& timelines, const Snapshot& row) {
@@ -83,14 +108,38 @@ Sequencer::Timeline& Sequencer::timeline_for(Timelines& timelines, const Snapsho
   for (Timeline& timeline : timelines) {
     if (timeline.newest().run == row.run) return timeline;
   }
-  return timelines.emplace_back(Timeline{.number = timelines_++});
+  const std::pair key(row.board->id, row.run);
+  for (Timeline& timeline : timelines) {
+    const auto twin =
+        std::ranges::lower_bound(timeline.window, row.time_s, {},
+                                 [](const Moment& moment) { return moment.snapshot.time_s; });
+    if (twin == timeline.window.end() || !is_same_reading(twin->snapshot, row)) continue;
+    copies_[key] = {timeline.number, copies_[key].rows + 1, row};
+    if (copies_[key].rows > most_chance_matches) ++copied_rows_;
+    return timeline;
+  }
+  const auto copy = copies_.extract(key);
+  if (!copy) return timelines.emplace_back(Timeline{.number = timelines_++});
+  // The copy goes on where the original ends, or it was another board after all.
+  const auto original = std::ranges::find(timelines, copy.mapped().timeline, &Timeline::number);
+  if (copy.mapped().rows <= most_chance_matches || original == timelines.end()) {
+    return timelines.emplace_back(
+        Timeline{.number = timelines_++, .window = {{std::move(copy.mapped().last)}}});
+  }
+  if (row.time_s > original->newest().time_s) return *original;
+  throw Error(fmt::format("{} repeats another log up to {}, and then differs from it",
+                          in_quotes(row.run), time_text(row.time_s, true)),
+              "If they are of different machines, name those, as with --name-pattern '{host}'");
 }
 
-void Sequencer::insert(Timeline& timeline, Snapshot row) {
+void Sequencer::insert(Timeline& timeline, Snapshot&& row) {
   std::vector<Moment>& window = timeline.window;
   if (window.empty() ||
       (row.time_s > timeline.newest().time_s && row.dated == timeline.newest().dated)) {
-    window.push_back({std::move(row)});
+    const bool starts_run = window.empty() || (row.run != timeline.newest().run &&
+                                               !timeline.other_runs.contains(row.run));
+    window.emplace_back(std::move(row)).starts_run = starts_run;
+    timeline.other_runs.clear();
     return;
   }
   const Snapshot& newest = timeline.newest();
@@ -110,7 +159,8 @@ void Sequencer::insert(Timeline& timeline, Snapshot row) {
   auto after = window.end();
   while (after != window.begin() && std::prev(after)->snapshot.time_s > row.time_s) --after;
   if (after != window.begin() && std::prev(after)->snapshot.time_s == row.time_s) {
-    if (!std::prev(after)->snapshot.merge(std::move(row))) ++repeated_rows_;
+    if (after == window.end() && row.run != newest.run) timeline.other_runs.insert(row.run);
+    merge(*std::prev(after), std::move(row));
   } else if (std::cmp_less_equal(window.end() - after, most_overtaken) &&
              (after != window.begin() || !timeline.has_released)) {
     window.insert(after, {std::move(row)});
@@ -154,7 +204,7 @@ void Sequencer::release(Timeline& timeline, std::size_t count) {
   const double step_s = median_step_of(timeline.window);
   const double usual_step_s = std::fmax(step_s, std::exchange(timeline.usual_step_s, step_s));
   for (Moment& moment : std::span(timeline.window).first(count)) {
-    moment.snapshot.complete();
+    repeated_rows_ += moment.snapshot.complete();
     moment.timeline = timeline.number;
     moment.usual_step_s = usual_step_s;
     released_.push_back(std::move(moment));
@@ -173,6 +223,7 @@ std::vector<Moment> Sequencer::finish() {
     }
     for (Timeline& timeline : timelines) release(timeline, timeline.window.size());
   }
+  copies_.clear();
   timelines_ = 0;
   return std::exchange(released_, {});
 }

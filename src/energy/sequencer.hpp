@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <vector>
 
@@ -22,6 +23,10 @@ struct Moment {
   /// It begins a new log of the board, whose times say nothing about the last one's.
   bool restarts = false;
   bool clock_was_set = false;
+  /// Its run had no row at the moment before, so the time in between belongs to no run.
+  bool starts_run = false;
+  /// How many rows of its run gave the board a power at this time, where they differed.
+  std::size_t readings = 1;
 };
 
 /// Gathers rows into snapshots, and these into a timeline for each board, wherever the batches are
@@ -31,8 +36,10 @@ struct Moment {
 /// machines, and each has a timeline.
 class Sequencer {
  public:
-  /// Returns the moments that are complete, which are some rows behind. Throws OutOfOrder.
-  std::vector<Moment> add(const Samples& batch);
+  using Sink = std::function<void(std::span<Moment>)>;
+
+  /// Passes on the moments that are complete, which are some rows behind. Throws OutOfOrder.
+  void add(const Samples& batch, const Sink& sink = {});
   /// Returns the rest. Only the names of boards are remembered.
   std::vector<Moment> finish();
 
@@ -40,6 +47,8 @@ class Sequencer {
   /// Rows that were left out.
   std::size_t untimed_rows() const { return untimed_rows_; }
   std::size_t repeated_rows() const { return repeated_rows_; }
+  /// Those of them that were in another run, of a board with no host or UUID.
+  std::size_t copied_rows() const { return copied_rows_; }
 
  private:
   struct Timeline {
@@ -49,19 +58,29 @@ class Sequencer {
     double usual_step_s = missing;
     bool has_released = false;
     std::set<std::string_view> ended_runs;
+    std::set<std::string_view> other_runs;  ///< That have a row at the newest time too.
 
     const Snapshot& newest() const { return window.back().snapshot; }
   };
   using Timelines = std::vector<Timeline>;
+  /// A run whose rows have so far only repeated those of a timeline.
+  struct Copy {
+    std::size_t timeline = 0;
+    std::size_t rows = 0;
+    Snapshot last{};
+  };
 
+  void add(Snapshot&& row);
   Timeline& timeline_for(Timelines& timelines, const Snapshot& row);
-  void insert(Timeline& timeline, Snapshot row);
+  void insert(Timeline& timeline, Snapshot&& row);
   void continue_ended_run(Timelines& timelines, std::size_t index, bool at_end);
   void release_older(Timeline& timeline);
   void release(Timeline& timeline, std::size_t count);
 
   RowReader rows_;
   std::vector<Timelines> boards_;
+  std::map<std::pair<std::uint32_t, std::string_view>, Copy> copies_;  ///< By board and run.
+  std::size_t copied_rows_ = 0;
   std::size_t timelines_ = 0;
   std::vector<Moment> released_;
   std::size_t untimed_rows_ = 0;

@@ -1,8 +1,10 @@
 #include "energy/snapshot.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
-#include <optional>
+#include <numeric>
+#include <utility>
 
 #include "core/processes.hpp"
 
@@ -13,54 +15,72 @@ void fill_if_missing(double& value, double other) {
   if (is_missing(value)) value = other;
 }
 
+bool is_name(const Owner::Labels::value_type& label) {
+  return label.first != column::slice && label.first != column::slice_profile &&
+         label.first != minor_number_label;
+}
+
 bool is_slice(const Tenant& tenant) { return !tenant.owner.slice().empty(); }
 
 bool is_process(const Tenant& tenant) { return !is_missing(tenant.process_util); }
 
-/// The owner of each row, made once for each distinct set of labels.
-std::vector<Owner> owners_in(const Samples& batch) {
-  const std::vector<std::string> all = batch.column_names();
+std::vector<std::string_view> owner_columns(const Samples& batch,
+                                            std::span<const std::string> all) {
   std::vector<std::string_view> names(all.begin(), all.end());
   std::erase_if(names, [&](std::string_view name) {
     return batch.text(name) == nullptr || name == column::run ||
            std::ranges::count(board_fields, name, &BoardField::column) > 0;
   });
-  const RowKeys keys(batch, names);
-  std::vector<std::optional<Owner>> distinct(keys.count);
-  std::vector<Owner> owners(batch.size());
-  for (std::size_t row = 0; row < batch.size(); ++row) {
-    std::optional<Owner>& owner = distinct[keys.of_row[row]];
-    if (!owner) {
-      Owner::Labels labels;
-      for (const std::string_view name : names) labels.emplace(name, batch.text_at(name, row));
-      owner.emplace(std::move(labels));
-    }
-    owners[row] = *owner;
-  }
-  return owners;
+  return names;
 }
 
-void read_numbers(const Samples& batch, std::span<Snapshot> rows) {
-  const auto copy = [&](std::string_view name, const auto& store) {
-    const auto values = batch.numbers(name);
-    for (std::size_t row = 0; row < values.size(); ++row) store(rows[row], values[row]);
-  };
-  copy(column::elapsed, [](Snapshot& row, double value) { row.time_s = value; });
-  copy(column::timestamp, [](Snapshot& row, double value) {
-    row.dated = !is_missing(value);
-    if (row.dated) row.time_s = value;
-  });
-  copy(column::power, [](Snapshot& row, double value) { row.power_w = value; });
-  copy(column::energy, [](Snapshot& row, double value) { row.energy_j = value; });
-  copy(column::power_limit, [](Snapshot& row, double value) { row.limit_w = value; });
-  for (const std::string& name : batch.column_names()) {
-    if (const std::size_t k = counter_index(name); k < counter_count) {
-      copy(name, [&](Snapshot& row, double value) { row.counters.values[k] = value; });
-    } else if (is_own_counter(name)) {
-      copy(name,
-           [&](Snapshot& row, double value) { row.counters.extras.emplace_back(name, value); });
+/// The columns of a batch that have a place in a snapshot.
+class Numbers {
+ public:
+  Numbers(const Samples& batch, std::span<const std::string> names)
+      : stamps_(batch.numbers(column::timestamp)) {
+    for (const auto& [name, member] : {std::pair{column::elapsed, &Snapshot::time_s},
+                                       {column::power, &Snapshot::power_w},
+                                       {column::energy, &Snapshot::energy_j},
+                                       {column::power_limit, &Snapshot::limit_w}}) {
+      if (!batch.numbers(name).empty()) members_.emplace_back(member, batch.numbers(name));
+    }
+    for (const std::string& name : names) {
+      const auto values = batch.numbers(name);
+      if (values.empty()) continue;
+      if (const std::size_t k = counter_index(name); k < counter_count) {
+        counters_.emplace_back(k, values);
+      } else if (is_own_counter(name)) {
+        extras_.emplace_back(name, values);
+      }
     }
   }
+
+  void fill(Snapshot& snapshot, std::size_t row) const {
+    for (const auto& [member, values] : members_) snapshot.*member = values[row];
+    for (const auto& [k, values] : counters_) snapshot.counters.values[k] = values[row];
+    for (const auto& [name, values] : extras_)
+      snapshot.counters.extras.emplace_back(name, values[row]);
+    snapshot.dated = !stamps_.empty() && !is_missing(stamps_[row]);
+    if (snapshot.dated) snapshot.time_s = stamps_[row];
+  }
+
+ private:
+  using Values = std::span<const double>;
+  Values stamps_;
+  std::vector<std::pair<double Snapshot::*, Values>> members_;
+  std::vector<std::pair<std::size_t, Values>> counters_;
+  std::vector<std::pair<std::string_view, Values>> extras_;
+};
+
+/// The rows in the order of their keys, and otherwise as they came.
+std::vector<std::uint32_t> ordered_by(std::span<const std::uint32_t> keys, std::size_t count) {
+  std::vector<std::uint32_t> starts(count + 1);
+  for (const std::uint32_t key : keys) ++starts[key + 1];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  std::vector<std::uint32_t> rows(keys.size());
+  for (std::uint32_t row = 0; row < keys.size(); ++row) rows[starts[keys[row]]++] = row;
+  return rows;
 }
 
 }  // namespace
@@ -70,8 +90,7 @@ Owner::Owner(Labels labels) {
   if (labels.empty()) return;
   const auto slice = labels.find(column::slice);
   Shared shared{.slice = slice == labels.end() ? "" : slice->second,
-                .is_labelled = labels.size() >
-                               labels.count(column::slice) + labels.count(column::slice_profile)};
+                .is_labelled = std::ranges::any_of(labels, is_name)};
   shared.labels = std::move(labels);
   shared_ = std::make_shared<Shared>(std::move(shared));
 }
@@ -86,74 +105,110 @@ std::string_view Owner::operator[](std::string_view name) const {
   return found == labels().end() ? std::string_view() : found->second;
 }
 
-Owner Owner::with(std::string_view name, std::string value) const {
+Owner Owner::with(const Labels& more) const {
   Labels changed = labels();
-  changed.insert_or_assign(std::string(name), std::move(value));
+  changed.insert(more.begin(), more.end());
   return Owner(std::move(changed));
 }
 
-bool Owner::operator==(const Owner& other) const {
-  return shared_ == other.shared_ || labels() == other.labels();
+Owner Owner::without_names() const {
+  Labels place = labels();
+  std::erase_if(place, is_name);
+  return Owner(std::move(place));
 }
 
 bool Owner::operator<(const Owner& other) const {
   return slice() != other.slice() ? slice() < other.slice() : labels() < other.labels();
 }
 
-bool Snapshot::merge(Snapshot row) {
+void Snapshot::merge(Snapshot&& row) {
   Tenant& tenant = row.tenants.front();
   // Rows repeat what belongs to the board, so it is taken once and never summed.
   fill_if_missing(power_w, row.power_w);
   fill_if_missing(energy_j, row.energy_j);
   fill_if_missing(limit_w, row.limit_w);
-  if (const auto same = std::ranges::find(tenants, tenant.owner, &Tenant::owner);
-      same != tenants.end()) {
-    // Processes that the labels at hand do not tell apart are one tenant.
-    if (!is_process(tenant)) return false;
-    same->process_util = std::fmax(same->process_util, 0) + tenant.process_util;
-    return true;
-  }
-  if (tenant.owner == Owner()) std::swap(counters, row.counters);
+  if (tenant.owner == Owner() && tenants[0].owner != Owner()) std::swap(counters, row.counters);
   for (std::size_t k = 0; k < counter_count; ++k) {
     fill_if_missing(counters.values[k], row.counters.values[k]);
   }
   tenants.push_back(std::move(tenant));
-  return true;
 }
 
-void Snapshot::complete() {
-  if (tenants.size() == 1) return;
+std::size_t Snapshot::complete() {
+  if (tenants.size() == 1) return 0;
+  std::stable_sort(tenants.begin(), tenants.end(),
+                   [](const Tenant& a, const Tenant& b) { return a.owner < b.owner; });
+  std::size_t repeated = 0;
+  for (std::size_t k = tenants.size() - 1; k > 0; --k) {
+    Tenant& first = tenants[k - 1];
+    if (first.owner != tenants[k].owner) continue;
+    // Processes that the labels at hand do not tell apart are one tenant.
+    if (is_process(tenants[k])) {
+      first.process_util = std::fmax(first.process_util, 0) + tenants[k].process_util;
+    } else {
+      ++repeated;
+    }
+  }
+  const auto repeats = std::ranges::unique(tenants, {}, &Tenant::owner);
+  tenants.erase(repeats.begin(), repeats.end());
   // A row for the whole is no tenant when there are rows for its parts.
-  if (std::ranges::any_of(tenants, is_slice)) std::erase_if(tenants, std::not_fn(is_slice));
-  if (std::ranges::any_of(tenants, is_process)) std::erase_if(tenants, std::not_fn(is_process));
+  const auto drop = [this](const auto& is_unwanted) {
+    tenants.erase(std::remove_if(tenants.begin(), tenants.end(), is_unwanted), tenants.end());
+  };
+  if (std::ranges::any_of(tenants, is_slice)) drop(std::not_fn(is_slice));
+  if (std::ranges::any_of(tenants, is_process)) drop(std::not_fn(is_process));
   std::set<std::string, std::less<>> labelled_slices;
   for (const Tenant& tenant : tenants) {
     if (tenant.owner.is_labelled() && !is_process(tenant))
       labelled_slices.emplace(tenant.owner.slice());
   }
-  std::erase_if(tenants, [&](const Tenant& tenant) {
+  drop([&](const Tenant& tenant) {
     return !tenant.owner.is_labelled() && labelled_slices.contains(tenant.owner.slice());
   });
-  std::ranges::sort(tenants, std::less(), &Tenant::owner);
+  return repeated;
 }
 
-std::vector<Snapshot> RowReader::read(const Samples& batch) {
-  std::vector<Snapshot> rows(batch.size());
-  read_numbers(batch, rows);
+/// The owner for each of the keys.
+std::vector<Owner> RowReader::owners_of(const Samples& batch, const RowKeys& keys,
+                                        std::span<const std::string_view> names) {
+  const std::set<Owner> earlier = std::exchange(owners_, {});
+  std::vector<Owner> owners(keys.count);
+  std::vector<char> is_made(keys.count);
+  for (std::size_t row = 0; row < batch.size(); ++row) {
+    const std::uint32_t key = keys.of_row[row];
+    if (std::exchange(is_made[key], 1) != 0) continue;
+    Owner::Labels labels;
+    for (const std::string_view name : names) labels.emplace(name, batch.text_at(name, row));
+    const Owner owner(std::move(labels));
+    const auto known = earlier.find(owner);
+    owners[key] = *owners_.insert(known == earlier.end() ? owner : *known).first;
+  }
+  return owners;
+}
+
+void RowReader::read(const Samples& batch, const std::function<void(Snapshot&&)>& sink) {
+  const std::vector<std::string> names = batch.column_names();
+  const Numbers numbers(batch, names);
+  const std::vector<std::string_view> labels = owner_columns(batch, names);
+  const RowKeys keys(batch, labels);
+  const std::vector<Owner> owners = owners_of(batch, keys, labels);
   const std::vector<std::uint32_t> boards = boards_.identify(batch);
-  std::vector<Owner> owners = owners_in(batch);
+  std::vector<std::uint32_t> ids(boards.size());
+  std::ranges::transform(boards, ids.begin(), [&](auto number) { return boards_[number]->id; });
   const TextColumn* runs = batch.text(column::run);
   const auto utils = batch.numbers(column::process_util);
   std::string_view run;
-  for (std::size_t k = 0; k < rows.size(); ++k) {
+  for (const std::uint32_t k : ordered_by(ids, boards_.size())) {
     if (runs != nullptr && (*runs)[k] != run) run = *runs_.emplace((*runs)[k]).first;
-    rows[k].run = run;
-    rows[k].board = boards_[boards[k]];
-    const Tenant& tenant = rows[k].tenants.emplace_back(
-        Tenant{std::move(owners[k]), rows[k].counters, utils.empty() ? missing : utils[k]});
-    if (is_slice(tenant)) rows[k].counters = {};
+    Snapshot row;
+    row.board = boards_[boards[k]];
+    row.run = run;
+    numbers.fill(row, k);
+    const Tenant& tenant = row.tenants.emplace_back(owners[keys.of_row[k]], row.counters,
+                                                    utils.empty() ? missing : utils[k]);
+    if (is_slice(tenant)) row.counters = {};
+    sink(std::move(row));
   }
-  return rows;
 }
 
 }  // namespace wattbridge::energy

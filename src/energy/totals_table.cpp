@@ -6,12 +6,12 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "core/timestamp.hpp"
 #include "wattbridge/error.hpp"
 
 namespace wattbridge::energy {
 namespace {
 
-constexpr double joules_per_kwh = 3.6e6;
 constexpr std::string_view source_column = "source";
 constexpr std::string_view noise_column = "noise_j";
 
@@ -33,24 +33,6 @@ std::string sources_of(const Energy& sum) {
   return join(names, "+");
 }
 
-std::vector<std::pair<std::string_view, double>> figures(const Energy& sum,
-                                                         const Factors& factors) {
-  const double joules = sum.seconds > 0 ? sum.joules() : missing;
-  const double kwh = joules / joules_per_kwh;
-  const double margin = sum.margin_j();
-  std::vector<std::pair<std::string_view, double>> cells = {
-      {column::energy, joules},
-      {"low_j", std::max(joules - margin, 0.0)},
-      {"high_j", joules + margin},
-      {"energy_kwh", kwh},
-      {"mean_w", joules / sum.seconds}};
-  if (factors.price_per_kwh) cells.emplace_back("cost", kwh * *factors.price_per_kwh);
-  if (factors.carbon_g_per_kwh) cells.emplace_back("co2e_g", kwh * *factors.carbon_g_per_kwh);
-  for (const auto& [name, member] : additive_columns) cells.emplace_back(name, sum.*member);
-  cells.emplace_back(noise_column, std::sqrt(sum.noise_j2));
-  return cells;
-}
-
 double required_number(const Samples& rows, std::string_view name, std::size_t row) {
   const double value = rows.number_at(name, row);
   if (!(value >= 0)) {
@@ -62,35 +44,70 @@ double required_number(const Samples& rows, std::string_view name, std::size_t r
 
 }  // namespace
 
-bool is_result_column(std::string_view name) {
-  return name == share_column || name == source_column ||
-         std::ranges::count(figures({}, {0, 0}), name,
-                            [](const auto& cell) { return cell.first; }) > 0;
+std::array<std::string, 2> PeriodNames::of(double period_start_s) const {
+  const Period period = period_at(period_start_s, every, zone).within(data);
+  return {local_time_text(period.start_s, zone), local_time_text(period.end_s, zone)};
 }
 
-TotalsTable totals_table(const Grouping& grouping, const Totals& totals, const Factors& factors) {
+std::array<double, 2> interval_j(const Sum& sum) {
+  const double joules = sum.seconds > 0 ? sum.joules() : missing;
+  const double margin = sum.margin_j();
+  return {std::max(joules - margin - sum.less_j, 0.0), joules + margin + sum.more_j};
+}
+
+Figures energy_figures(const Sum& sum, const EnergyOptions& options) {
+  const double joules = sum.seconds > 0 ? sum.joules() : missing;
+  const double kwh = joules / joules_per_kwh;
+  const auto [low_j, high_j] = interval_j(sum);
+  Figures cells = {{column::energy, joules},
+                   {"low_j", low_j},
+                   {"high_j", high_j},
+                   {"energy_kwh", kwh},
+                   {"mean_w", joules / sum.seconds}};
+  if (options.price_per_kwh) cells.emplace_back("cost", kwh * *options.price_per_kwh);
+  if (options.carbon_g_per_kwh) cells.emplace_back("co2e_g", kwh * *options.carbon_g_per_kwh);
+  for (const auto& [name, member] : additive_columns) cells.emplace_back(name, sum.*member);
+  cells.emplace_back(noise_column, std::sqrt(sum.noise_j2));
+  if (!options.sacct.empty())
+    cells.insert(cells.end(), {{"less_j", sum.less_j}, {"more_j", sum.more_j}});
+  return cells;
+}
+
+bool is_result_column(std::string_view name) {
+  const Figures figures =
+      energy_figures({}, {.sacct = "-", .price_per_kwh = 0, .carbon_g_per_kwh = 0});
+  return name == share_column || name == source_column || name == period_start_column ||
+         name == period_end_column ||
+         std::ranges::count(figures, name, &Figures::value_type::first) > 0;
+}
+
+TotalsTable totals_table(const Grouping& grouping, const Totals& totals, const PeriodNames& periods,
+                         const std::function<Figures(const Sum&)>& figures) {
   TotalsTable table{.columns = grouping.columns(), .rows = Samples(totals.size())};
+  const bool has_periods = periods.every != Every::whole;
+  if (has_periods)
+    table.columns.insert(table.columns.end(),
+                         {std::string(period_start_column), std::string(period_end_column)});
   table.columns.emplace_back(source_column);
   for (const std::string& name : table.columns) table.rows.add_text(name);
-  for (const auto& [name, value] : figures({}, factors)) {
+  for (const auto& [name, value] : figures({})) {
     table.rows.add_numbers(table.columns.emplace_back(name));
   }
 
   std::size_t row = 0;
-  for (const auto& [key, sum] : totals) {
-    for (std::size_t k = 0; k < key.size(); ++k) {
-      table.rows.add_text(table.columns[k]).set(row, key[k]);
-    }
-    table.rows.add_text(source_column).set(row, sources_of(sum));
-    for (const auto& [name, value] : figures(sum, factors)) {
-      table.rows.add_numbers(name)[row] = value;
-    }
+  for (const auto& [group, sum] : totals) {
+    GroupKey texts = group.key;
+    if (has_periods) std::ranges::move(periods.of(group.period_start_s), std::back_inserter(texts));
+    texts.push_back(sources_of(sum));
+    for (std::size_t k = 0; k < texts.size(); ++k)
+      table.rows.add_text(table.columns[k]).set(row, texts[k]);
+    for (const auto& [name, value] : figures(sum)) table.rows.add_numbers(name)[row] = value;
     ++row;
   }
   return table;
 }
 
-Totals sum_rows(const Grouping& grouping, const Samples& rows) {
+Totals sum_rows(const Grouping& grouping, const Samples& rows, PeriodNames& periods) {
   for (const std::string& name : grouping.columns()) {
     if (!rows.empty() && !rows.has(name)) {
       throw Error(fmt::format("the energy table has no column {}", name),
@@ -98,14 +115,23 @@ Totals sum_rows(const Grouping& grouping, const Samples& rows) {
     }
   }
   Totals totals;
+  periods.data = {forever, -forever};
   for (std::size_t row = 0; row < rows.size(); ++row) {
-    GroupKey key;
-    for (const std::string& name : grouping.columns()) key.emplace_back(rows.text_at(name, row));
-    Energy sum{.noise_j2 = std::pow(required_number(rows, noise_column, row), 2)};
-    for (const auto& [name, member] : additive_columns) {
-      sum.*member = required_number(rows, name, row);
+    Group group;
+    for (const std::string& name : grouping.columns())
+      group.key.emplace_back(rows.text_at(name, row));
+    if (periods.every != Every::whole) {
+      const double start_s = parse_moment(rows.text_at(period_start_column, row), 0);
+      const double end_s = parse_moment(rows.text_at(period_end_column, row), 0);
+      periods.data = {std::min(periods.data.start_s, start_s), std::max(periods.data.end_s, end_s)};
+      group.period_start_s = period_at(start_s, periods.every, periods.zone).start_s;
     }
-    totals[key] += sum;
+    Sum sum{{.noise_j2 = std::pow(required_number(rows, noise_column, row), 2)},
+            std::fmax(rows.number_at("less_j", row), 0),
+            std::fmax(rows.number_at("more_j", row), 0)};
+    for (const auto& [name, member] : additive_columns)
+      sum.*member = required_number(rows, name, row);
+    totals[group].add(sum);
   }
   return totals;
 }

@@ -1,16 +1,25 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
+#include <array>
 
-#include "energy/rollup.hpp"
+#include "energy/summary.hpp"
 
 namespace wattbridge::energy {
 
-struct Factors {
-  std::optional<double> price_per_kwh{};
-  std::optional<double> carbon_g_per_kwh{};
+inline constexpr double joules_per_kwh = 3.6e6;
+inline constexpr std::string_view period_start_column = "period_start";
+inline constexpr std::string_view period_end_column = "period_end";
+
+using Figures = std::vector<std::pair<std::string_view, double>>;
+
+/// How a table of totals names its periods: by the local clock, cut to the data.
+struct PeriodNames {
+  Every every = Every::whole;
+  TimeZone zone{};
+  Period data{};
+
+  /// Its start and end.
+  std::array<std::string, 2> of(double period_start_s) const;
 };
 
 struct TotalsTable {
@@ -18,13 +27,19 @@ struct TotalsTable {
   Samples rows;
 };
 
-/// Whether the table has a column of this name whatever it is summed by.
+/// A row for each group, in their order: its key, its period, its sources, and then `figures`.
+TotalsTable totals_table(const Grouping& grouping, const Totals& totals, const PeriodNames& periods,
+                         const std::function<Figures(const Sum&)>& figures);
+
+/// The ends of a sum's 90% interval.
+std::array<double, 2> interval_j(const Sum& sum);
+/// The figures of `energy`.
+Figures energy_figures(const Sum& sum, const EnergyOptions& options);
+/// Whether a table may have a column of this name whatever it is summed by.
 bool is_result_column(std::string_view name);
 
-/// A row for each group, in the order of their keys.
-TotalsTable totals_table(const Grouping& grouping, const Totals& totals, const Factors& factors);
-
-/// Sums the rows of such tables by `grouping`, whose columns they must have.
-Totals sum_rows(const Grouping& grouping, const Samples& rows);
+/// Sums the rows of `energy`'s tables by `grouping`, whose columns they must have, and finds the
+/// span of their periods.
+Totals sum_rows(const Grouping& grouping, const Samples& rows, PeriodNames& periods);
 
 }  // namespace wattbridge::energy

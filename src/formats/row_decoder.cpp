@@ -14,6 +14,18 @@ namespace {
 constexpr ReadReport::Change broken_lines = {"skipped", "line", "with no sample"};
 constexpr std::size_t max_batch_text_bytes = std::size_t{4} << 20U;
 
+/// Every stage looks up each board's names once in a batch, so a large fleet needs larger ones.
+std::size_t next_batch_rows(const Samples& last) {
+  constexpr std::size_t rows_for_a_board = 64;
+  const auto names = [&](std::string_view name) -> std::size_t {
+    const TextColumn* text = last.text(name);
+    return text == nullptr ? 1 : std::max<std::size_t>(text->dictionary().size() - 1, 1);
+  };
+  const std::size_t boards =
+      std::max(names(column::host) * names(column::device), names(column::device_uuid));
+  return std::clamp(rows_for_a_board * boards, batch_rows, 32 * batch_rows);
+}
+
 }  // namespace
 
 RowDecoder::RowDecoder(const TableHead& head, const LineReader& lines, ReadContext& context)
@@ -81,7 +93,7 @@ bool RowDecoder::has_own_names() const { return has_own_names_; }
 void RowDecoder::start(Samples& batch) {
   if (batch.column_names() != columns_) batch = Samples();
   batch.clear();
-  batch.resize(batch_rows + (devices_ ? devices_->size() : 0));
+  batch.resize(most_rows_ + (devices_ ? devices_->size() : 0));
   for (NumberSlot& slot : numbers_) slot.out = batch.add_numbers(slot.field.column).data();
   for (TimeSlot& slot : times_) slot.out = batch.add_numbers(slot.field.column).data();
   for (TextSlot& slot : texts_) {
@@ -138,7 +150,7 @@ void RowDecoder::reject_line(std::string_view cause, std::string_view cure) {
 }
 
 bool RowDecoder::is_full() const {
-  return rows_ >= batch_rows || text_bytes_ > max_batch_text_bytes;
+  return rows_ >= most_rows_ || text_bytes_ > max_batch_text_bytes;
 }
 
 bool RowDecoder::should_finish(LineReader& lines) const {
@@ -151,6 +163,7 @@ bool RowDecoder::finish() {
     throw Error(first_rejection_, "No row fits the header: check that they belong together");
   }
   batch_->resize(rows_);
+  most_rows_ = next_batch_rows(*batch_);
   return rows_ > 0;
 }
 

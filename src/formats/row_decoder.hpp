@@ -73,6 +73,7 @@ class RowDecoder {
   bool has_own_names_ = true;
   Samples* batch_ = nullptr;
   std::size_t rows_ = 0;
+  std::size_t most_rows_ = batch_rows;
   std::size_t text_bytes_ = 0;
   std::string joined_;
   bool has_read_ = false;

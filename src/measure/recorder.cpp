@@ -211,8 +211,8 @@ std::string Recording::report() const {
   std::string text = fmt::format("recorded {}\n", count_of(rows, "row"));
   double joules = 0;
   double seconds = 0;
-  for (const auto& [key, own] : energy) {
-    text += energy_line("device " + printable(key[device_in_key]), own.joules(), own.seconds);
+  for (const auto& [group, own] : energy) {
+    text += energy_line("device " + printable(group.key[device_in_key]), own.joules(), own.seconds);
     if (own.gap_s > 0) text += fmt::format("  which leaves out {:g} s with no figure\n", own.gap_s);
     text += share_lines(key, shares);
     joules += own.joules();

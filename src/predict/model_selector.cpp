@@ -59,6 +59,12 @@ ModelSelector::Part& ModelSelector::part(std::string_view name) {
   return added;
 }
 
+double ModelSelector::tdp_w(std::string_view name) {
+  const Part& found = part(name);
+  if (found.gpu) return found.gpu->tdp_w;
+  return found.given != nullptr ? found.given->info().gpu.tdp_w : missing;
+}
+
 const Model* ModelSelector::given(std::string_view name) { return part(name).given; }
 
 const Model* ModelSelector::find(std::string_view name, const Counters& counters) {

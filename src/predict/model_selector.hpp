@@ -22,6 +22,10 @@ class ModelSelector {
   /// Makes a name in the samples stand for a part of the user's.
   void add_part(const std::string& name, const Gpu& gpu) { described_.try_emplace(name, gpu); }
 
+  bool has_models() const { return !models_.empty(); }
+  /// Missing if the part is unknown.
+  double tdp_w(std::string_view name);
+
   /// The user's model of this part, or null.
   const Model* given(std::string_view name);
   /// Null if the part is unknown, or there are no counters. It stays valid until the next call.

@@ -36,14 +36,16 @@ void Fleet::update(Samples samples, double time_s) {
   // Names come from outside, so what is remembered of them has a limit.
   if (sequencer_.names() > 2 * max_boards) sequencer_ = {};
   sequencer_.add(std::exchange(samples, {}));
-  const std::vector<energy::Moment> moments = sequencer_.finish();
+  std::vector<energy::Moment> moments = sequencer_.finish();
   std::vector<energy::ModelFigures> figures(moments.size());
   std::vector<WatchedBoard*> boards;
   for (std::size_t k = 0; k < moments.size(); ++k) {
-    const energy::Snapshot& snapshot = moments[k].snapshot;
+    energy::Snapshot& snapshot = moments[k].snapshot;
     WatchedBoard* board = boards.emplace_back(admit(*snapshot.board));
-    if (board != nullptr)
-      board->account.ledger.ask(snapshot, model_for(*board, snapshot), queue_, figures[k]);
+    if (board == nullptr) continue;
+    snapshot.tdp_w = selector_.tdp_w(snapshot.board->gpu);
+    board->check.mend(moments[k]);
+    board->account.ledger.ask(snapshot, model_for(*board, snapshot), queue_, figures[k]);
   }
   queue_.run();
   is_frozen_ = !moments.empty();

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "energy/board_check.hpp"
 #include "online/calibrator.hpp"
 #include "serve/account.hpp"
 
@@ -24,6 +25,7 @@ enum class ModelOrigin {
 /// Everything that is kept about one board.
 struct WatchedBoard {
   Account account{};
+  energy::BoardCheck check{};
 
   std::optional<Model> model{};
   ModelOrigin origin = ModelOrigin::prior;

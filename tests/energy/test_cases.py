@@ -39,6 +39,73 @@ COUNTER, BOARDS = (
     "(several|two|more than one|which) (board|device|GPU|host)|--column",
 )
 CASES = {
+    "counter": [
+        Case("energy crawling.csv", 5000, warns=COUNTER),
+        Case("energy kilojoules.csv", 1600, warns=COUNTER, or_refuses="--unit"),
+        Case("energy low.csv", 1400, warns=COUNTER, or_refuses=COUNTER),
+        Case("energy millijoules.csv", 2000, or_refuses="--unit"),
+        Case("energy kwh.csv", 2000, or_refuses="--unit"),
+        Case("energy per-step.csv", 2520),
+        Case("energy leap.csv", 2000),
+        Case("energy misread.csv", 120_000),
+        Case("energy renumbered.csv", 4000),
+        Case("energy stalls-at-end.csv", 20_000, warns=COUNTER),
+        Case("energy slower-than-rows.csv --by pod --idle spread", 20_800, {"a": 16_000}),
+        Case("energy power-spikes.csv", 144, warns="limit"),
+        Case("energy t4-at-1800w.csv --gpu t4", refuses="limit|TDP|--unit"),
+        Case("energy zero-watts.csv", 1000, or_refuses="--on-invalid"),
+    ],
+    "slurm": [
+        Case(
+            "energy log.csv --sacct one-and-three.txt --idle spread",
+            36_000,
+            {"101": 9000, "102": 27_000},
+        ),
+        Case("energy log.csv --sacct zero.txt --idle spread", 36_000, {"101": 36_000, "102": 0}),
+        Case(
+            "energy one-gpu.csv --sacct listed-twice.txt --idle spread",
+            90_000,
+            {"1": 45_000, "2": 45_000},
+        ),
+        Case(
+            "energy node-port.csv --sacct sacct-counts.txt --idle spread",
+            348_000,
+            {"60": 261_000, "61": 87_000},
+            spans={"61": (36_000, 240_000)},
+            warns="IDX|which GPU",
+        ),  # Split by count, for want of indices.
+        Case(
+            "energy node.csv --sacct sacct-cpu-only.txt", refuses="AllocTRES|AccountingStorageTRES"
+        ),
+        Case("energy zoneless.csv --sacct zoned-jobs.txt", refuses="--time-zone"),
+        Case("energy zoned.csv --sacct zoneless-jobs.txt", refuses="--time-zone"),
+        Case(
+            "energy zoned.csv --sacct zoneless-jobs.txt --time-zone Europe/Berlin --idle spread",
+            4_365_000,
+            {"1": 2_880_000, "3": 720_000},
+        ),
+        Case(
+            "energy spring.csv --sacct spring-jobs.txt --time-zone Europe/Berlin --idle spread",
+            6_120_000,
+            {"1": 2_160_000, "2": 1_080_000},
+        ),
+        Case(
+            "energy named.csv --sacct name-like-index.txt --time-zone UTC --idle spread",
+            240_000,
+            {"101": 48_000},
+        ),
+        Case(
+            "energy named.csv --sacct name-with-bar.txt --time-zone UTC --idle spread",
+            240_000,
+            {"101": 48_000},
+        ),
+        Case("energy minor.csv --sacct minor-jobs.txt --idle spread", 21_000, {"7": 18_000}),
+        Case(
+            "energy mig-sacct.prom --sacct mig-sacct.txt --idle spread",
+            12_000,
+            split={"21": 0.8, "22": 0.2},
+        ),
+    ],
     "boards": [
         Case("energy two-parts.csv", 1600, or_refuses=BOARDS),
         Case("energy bus.csv", 1800),

@@ -8,7 +8,6 @@ import itertools
 import json
 import re
 import shutil
-import socket
 import ssl
 import subprocess
 import threading
@@ -21,7 +20,6 @@ import pytest
 START = 1_772_359_200
 SCRAPES = 200
 TARGET = 'instance="n1:9400",job="dcgm",namespace="monitoring",pod="agent-x"'
-DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def stored_series():
@@ -55,33 +53,17 @@ def short_pods():
 
 
 @pytest.fixture(scope="module")
-def prometheus(tmp_path_factory):
-    if not (shutil.which("prometheus") and shutil.which("promtool")):
-        pytest.skip("needs prometheus and promtool")
-    folder = tmp_path_factory.mktemp("prometheus")
+def prometheus(tmp_path_factory, prometheus_with):
+    points = tmp_path_factory.mktemp("prometheus") / "points"
     lines = [
         f"{name}{{{labels}}} {value(i)} {START + 30 * i}\n"
         for name, labels, value in stored_series()
         for i in range(SCRAPES)
         if value(i) is not None
     ]
-    (folder / "points").write_text("".join([*lines, *short_pods(), "# EOF\n"]))
-    (folder / "prometheus.yml").write_text("global: {}\n")
-    backfill = ["promtool", "tsdb", "create-blocks-from", "openmetrics", "points", "data"]
-    subprocess.run(backfill, cwd=folder, check=True, capture_output=True)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        address = f"127.0.0.1:{probe.getsockname()[1]}"
-    flags = ["--config.file=prometheus.yml", "--storage.tsdb.path=data"]
-    flags += ["--storage.tsdb.retention.time=100y", f"--web.listen-address={address}"]
-    with subprocess.Popen(["prometheus", *flags], cwd=folder, stderr=subprocess.DEVNULL) as server:
-        try:
-            for _ in range(600):
-                with contextlib.suppress(OSError), DIRECT.open(f"http://{address}/-/ready"):
-                    break
-                time.sleep(0.1)
-            yield f"http://{address}"
-        finally:
-            server.terminate()
+    points.write_text("".join([*lines, *short_pods(), "# EOF\n"]))
+    with prometheus_with(points) as url:
+        yield url
 
 
 def convert(binary, url, *flags, until=START + 30 * (SCRAPES - 1)):

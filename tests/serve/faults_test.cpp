@@ -125,7 +125,7 @@ Samples slices(std::size_t count, double time_s) {
   return rows;
 }
 
-TEST(Outage, DISABLED_UnchangedSlicesKeepTheirsWhenAThirdStarts) {
+TEST(Outage, UnchangedSlicesKeepTheirsWhenAThirdStarts) {
   Rig rig;
   for (int time = 0; time <= 10; time += 2) rig.poll(slices(2, time), 2);
   const double before = rig.sum("energy_joules_total", pod_a);
@@ -134,7 +134,7 @@ TEST(Outage, DISABLED_UnchangedSlicesKeepTheirsWhenAThirdStarts) {
   EXPECT_GT(rig.sum("energy_joules_total", pod_a) - before, 0.2 * 100 * 300);
 }
 
-TEST(Outage, DISABLED_ACounterThatWasResetAndPassedItsOldValueLeavesAGap) {
+TEST(Outage, ACounterThatWasResetAndPassedItsOldValueLeavesAGap) {
   for (const double watts : {300, 60}) {
     const test::TempDir folder;
     Rig rig(saving_to(folder));

@@ -1,11 +1,9 @@
 #include "wattbridge/energy.hpp"
 
-#include "cli/attribution_options.hpp"
 #include "cli/command.hpp"
 #include "cli/console.hpp"
+#include "cli/energy_options.hpp"
 #include "cli/read_options.hpp"
-#include "core/duration.hpp"
-#include "core/text.hpp"
 #include "energy/sum.hpp"
 #include "formats/table_writer.hpp"
 
@@ -25,21 +23,7 @@ class EnergyCommand : public Command {
   }
 
   void declare(Options& options) override {
-    options
-        .add("--by", by_,
-             "host, gpu, device (the default), slice, run, workload, job, namespace, pod, "
-             "container or any label; or several, with commas")
-        .value_name("LEVEL");
-    attribution_.declare(options);
-    options.add("--sacct", options_.sacct, "Take jobs from the output of sacct --parsable2")
-        .value_name("FILE");
-    options
-        .add_handler("--max-gap", "A longer step is a gap; by default five times the usual step",
-                     [this](const std::string& text) { options_.max_gap_s = parse_duration(text); })
-        .value_name("DURATION");
-    options.add("--price", options_.price_per_kwh, "The price of a kWh").value_name("NUMBER");
-    options.add("--carbon", options_.carbon_g_per_kwh, "Grams of CO2e per kWh")
-        .value_name("NUMBER");
+    arguments_.declare(options, options_, "device, or job with --sacct");
     const Option csv = options.flag("--csv", csv_, "Write CSV");
     options.flag("--json", json_, "Write JSON").excludes(csv);
     options.add_output(output_);
@@ -47,7 +31,7 @@ class EnergyCommand : public Command {
   }
 
   int run() override {
-    complete_options();
+    arguments_.complete(options_);
     const auto reader = read_.open_inputs(read_.inputs(), reading_for(options_, read_.options()));
     const EnergyReport report = sum_energy(*reader, options_);
     print_notes(reader->notes());
@@ -58,17 +42,6 @@ class EnergyCommand : public Command {
   }
 
  private:
-  void complete_options() {
-    if (!by_.empty()) options_.by.clear();
-    for (const std::string& levels : by_) {
-      for (const std::string_view level : split(levels, ',')) options_.by.emplace_back(trim(level));
-    }
-    validate(options_);
-    options_.spread_idle = attribution_.spread_idle();
-    options_.gpu = attribution_.gpu();
-    options_.models = attribution_.load_models();
-  }
-
   void write(const EnergyReport& report) const {
     Output output(output_);
     if (csv_) {
@@ -80,9 +53,8 @@ class EnergyCommand : public Command {
   }
 
   ReadArguments read_;
-  AttributionArguments attribution_;
+  EnergyArguments arguments_;
   EnergyOptions options_;
-  std::vector<std::string> by_;
   std::string output_ = "-";
   bool csv_ = false;
   bool json_ = false;

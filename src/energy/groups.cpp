@@ -1,0 +1,80 @@
+#include "energy/groups.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/columns.hpp"
+#include "core/spelling.hpp"
+#include "core/text.hpp"
+#include "formats/column_names.hpp"
+#include "formats/number_text.hpp"
+#include "formats/small_table.hpp"
+
+namespace wattbridge::energy {
+namespace {
+
+/// The sample table's name for a heading such as "Namespace" or "Job ID", if it has one.
+std::optional<std::string_view> identity_named(std::string_view heading) {
+  const auto match = match_column(heading, Dialect::table);
+  if (!match || match->spec->role != Role::identity || match->proof != Proof::none) return {};
+  return match->spec->name;
+}
+
+}  // namespace
+
+Groups::Groups(const std::string& path, std::span<const std::string> wanted) {
+  const auto score = [&](const std::vector<std::string>& cells) {
+    const bool has_wanted = std::any_of(cells.begin() + 1, cells.end(), [&](const auto& cell) {
+      return std::ranges::count(wanted, name_key(cell), name_key) > 0;
+    });
+    return 1 + (identity_named(cells[0]) ? 1 : 0) + (has_wanted ? 2 : 0);
+  };
+  SmallTable table(path, score, "namespace,team");
+  name_ = table.name;
+  source_ = identity_named(table.headings[0]).value_or(table.headings[0]);
+  headings_.assign(table.headings.begin() + 1, table.headings.end());
+  for (const SmallTable::Row& row : table.rows) {
+    if (row.cells[0].empty())
+      throw table.error(row, "the first cell is empty", "Name a member in every row");
+    const std::vector groups(row.cells.begin() + 1, row.cells.end());
+    // Spreadsheets write a job's number as 101.0.
+    if (rows_.emplace(without_zero_fraction(row.cells[0]), groups).first->second != groups) {
+      throw table.error(row, in_quotes(row.cells[0]) + " is listed before, with another group",
+                        "Keep one row for each");
+    }
+  }
+}
+
+std::optional<std::size_t> Groups::find(std::string_view name) const {
+  const auto found = std::ranges::find(headings_, lower_case(name), lower_case);
+  return found == headings_.end() ? std::nullopt
+                                  : std::optional<std::size_t>(found - headings_.begin());
+}
+
+std::string_view Groups::group_of(std::string_view member, std::size_t column) {
+  auto found = rows_.find(member);
+  // Kubernetes names are in lower case, and spreadsheets like to give them a capital.
+  if (found == rows_.end() && !member.empty() && !unlisted_.contains(member)) {
+    const auto alike = std::ranges::find(rows_, lower_case(member),
+                                         [](const auto& row) { return lower_case(row.first); });
+    if (alike != rows_.end()) found = rows_.emplace(member, alike->second).first;
+  }
+  if (found != rows_.end()) return found->second[column];
+  if (!member.empty()) unlisted_.emplace(member);
+  return {};
+}
+
+std::vector<std::string> Groups::warnings() const {
+  if (unlisted_.empty()) return {};
+  constexpr std::size_t most_shown = 5;
+  std::vector<std::string> shown;
+  for (const std::string& member : unlisted_) {
+    if (shown.size() < most_shown) shown.push_back(in_quotes(member));
+  }
+  return {fmt::format("{} lacks {}, whose energy is unlabelled: {}{}", name_,
+                      count_of(unlisted_.size(), "name"), join(shown),
+                      unlisted_.size() > most_shown ? " and more" : "")};
+}
+
+}  // namespace wattbridge::energy

@@ -1,0 +1,73 @@
+#include "formats/small_table.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/spelling.hpp"
+#include "core/text.hpp"
+#include "formats/csv.hpp"
+#include "formats/log_parser.hpp"
+
+namespace wattbridge {
+namespace {
+
+std::vector<std::string> cells_of(CellSplitter& splitter) {
+  std::vector<std::string> cells;
+  for (const std::string_view cell : splitter.cells())
+    cells.emplace_back(without_formula_guard(cell));
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  return cells;
+}
+
+}  // namespace
+
+SmallTable::SmallTable(const std::string& path, const HeaderScore& score,
+                       std::string_view example) {
+  LineReader lines(path);
+  name = lines.name();
+  char delimiter = ',';
+  std::size_t header_line = 0;
+  std::pair<int, std::size_t> best;
+  for (std::size_t ahead = 0; ahead < preview_lines && lines.peek(ahead); ++ahead) {
+    for (const char candidate : {',', ';', '\t', '|'}) {
+      CellSplitter splitter(candidate);
+      if (!splitter.split(*lines.peek(ahead))) continue;
+      std::vector<std::string> cells = cells_of(splitter);
+      const std::pair merit(cells.size() < 2 ? 0 : score(cells), cells.size());
+      if (merit.first == 0 || merit <= best ||
+          (merit.first == best.first && ahead + 1 != header_line))
+        continue;
+      std::tie(best, delimiter, header_line, headings) =
+          std::tuple(merit, candidate, ahead + 1, std::move(cells));
+    }
+  }
+  if (header_line == 0) {
+    throw Error(name + ": no row is a header of the right kind",
+                fmt::format("Start the table with one like {}", example));
+  }
+  CellSplitter splitter(delimiter);
+  for (std::string_view line; lines.next(line);) {
+    if (lines.line_number() <= header_line || line.starts_with('#')) continue;
+    if (!splitter.split(line))
+      throw lines.error("a quote opens and never closes", "Keep each row on one line");
+    std::vector<std::string> cells = cells_of(splitter);
+    if (cells.empty() || std::ranges::equal(cells, headings, {}, name_key, name_key)) continue;
+    if (cells.size() > headings.size()) {
+      throw lines.error(fmt::format("the row has {}, but the header has {}",
+                                    count_of(cells.size(), "cell"), headings.size()),
+                        "Put cells that hold the separator in quotes");
+    }
+    if (rows.size() == max_rows)
+      throw lines.error("the table has more than " + count_of(max_rows, "row"));
+    cells.resize(headings.size());
+    rows.push_back({lines.line_number(), std::move(cells)});
+  }
+  if (rows.empty()) throw Error(name + ": the table has no rows", "Add some below its header");
+}
+
+Error SmallTable::error(const Row& row, std::string_view cause, std::string_view cure) const {
+  return Error(fmt::format("{}:{}: {}", name, row.line, cause), cure);
+}
+
+}  // namespace wattbridge
