@@ -30,6 +30,7 @@ Progress interruptible();
 void bind_samples(nb::module_& module);
 void bind_forecast(nb::module_& module);
 void bind_models(nb::module_& module);
+void bind_billing(nb::module_& module);
 void bind_analyses(nb::module_& module);
 void bind_windows(nb::module_& module);
 

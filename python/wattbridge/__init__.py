@@ -14,6 +14,7 @@ from ._measure import Window, measure, measurements
 from ._messages import Error, UsageError, WattbridgeWarning
 from ._model import Evaluation, Model, load
 from ._read import read
+from ._report import Report, report
 from ._study import Platform, Study, study
 
 __version__: str = _core.version
@@ -23,6 +24,7 @@ __all__ = [
     "Evaluation",
     "Model",
     "Platform",
+    "Report",
     "Study",
     "UsageError",
     "WattbridgeWarning",
@@ -36,6 +38,7 @@ __all__ = [
     "measure",
     "measurements",
     "read",
+    "report",
     "study",
     "suggest",
     "train",

@@ -13,17 +13,17 @@ from pyspark.sql import DataFrame, GroupedData, functions
 from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import DoubleType, StringType, StructField, StructType
 
-from . import _core, _energy
+from . import _core, _energy, _report
 from ._messages import UsageError
 from ._model import Model, Models, as_models
 from ._read import FilePath
 from ._tables import to_frame, to_samples
 
-__all__ = ["energy", "predict"]
+__all__ = ["energy", "predict", "report"]
 
 _BOARD = "_wattbridge_board"
 _TIME = ("timestamp", "elapsed_s")
-_OUR_TEXT = ("flags", "share", "source")
+_OUR_TEXT = ("flags", "share", "source", "period_start", "period_end")
 
 
 def _present(frame: DataFrame, wanted: Collection[str]) -> list[str]:
@@ -120,8 +120,8 @@ def energy(
 ) -> DataFrame:
     """`wattbridge.energy` with the same options: each device is summed, then the sums are merged.
 
-    It runs at once. One device's rows must fit in an executor's memory, and the sums in the
-    driver's. A `sacct` or `gpu` file must be readable on the executors.
+    It runs at once. One device's rows, or with `sacct` one host's, must fit in an executor's memory,
+    and the sums in the driver's. Files that the options name must be readable on the executors.
     """
     fitted = as_models(models)
     for end in {"since", "until"} & options.keys():  # "6h" must be one moment for all executors.
@@ -129,8 +129,8 @@ def energy(
         options[end] = None if seconds is None else f"{seconds:.6f}"
     whole = _energy.question(by, models=fitted, **options)
     labels = whole.reading.extra_labels
-    if absent := [name for name in labels if name not in frame.columns]:
-        raise UsageError(f"the DataFrame has no column {absent[0]} to sum by")
+    if not whole.options.sacct and (absent := set(labels) - set(frame.columns)):
+        raise UsageError(f"the DataFrame has no column {min(absent)} to sum by")
     frame = frame.select(*_present(frame, [*_readable(frame, fitted), *labels]))
     gpus = [row.asDict().get("gpu") or "" for row in _identities(frame).collect()] if fitted else []
     any_model_fits = _core.any_model_fits(whole.options, gpus)
@@ -141,7 +141,8 @@ def energy(
         return part.answer(rows)
 
     columns = list(sum_rows(pd.DataFrame(columns=frame.columns)).columns)
-    schema = StructType(_fields(columns, labels))
+    names = columns[: columns.index("source")]
+    schema = StructType(_fields(columns, names))
     arrow_schema = to_arrow_schema(schema)
 
     def to_arrow(sums: pd.DataFrame) -> pa.Table:
@@ -150,6 +151,33 @@ def energy(
     def sum_device(rows: pa.Table) -> pa.Table:
         return to_arrow(sum_rows(_in_time_order(rows).to_pandas()))
 
-    parts = _by_board(frame).applyInArrow(sum_device, schema).toArrow().to_pandas()
-    merged = _core.combine_energy(to_samples(parts, columns, [*_OUR_TEXT, *labels]), whole.options)
+    if whole.options.sacct:  # A job's GPUs are dealt from all of its host's.
+        grouped = frame.withColumn(_BOARD, functions.lit(0)).groupBy(*_present(frame, ["host"]))
+    else:
+        grouped = _by_board(frame)
+    parts = grouped.applyInArrow(sum_device, schema).toArrow().to_pandas()
+    merged = _core.combine_energy(to_samples(parts, columns, [*_OUR_TEXT, *names]), whole.options)
     return frame.sparkSession.createDataFrame(to_arrow(to_frame(merged.table, columns)), schema)
+
+
+def report(frame: DataFrame, by: str | Collection[str] = "auto", **options: Any) -> _report.Report:
+    """`wattbridge.report` with the same options.
+
+    Peaks need every host at the same moment. So Spark sorts the rows by time, and they stream
+    through the driver, which holds one partition at a time.
+    """
+    asked, bill = _report.bill_question(by, **options)
+    wanted = [*_core.roles, *asked.reading.extra_columns, *asked.reading.extra_labels]
+    rows = frame.select(*_present(frame, wanted))
+
+    def pack(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for batch in batches:
+            yield pa.record_batch({"rows": [batch.serialize().to_pybytes()]})
+
+    packed = rows.orderBy(*_present(rows, _TIME) or rows.columns).mapInArrow(pack, "rows binary")
+    schema = to_arrow_schema(rows.schema)
+    tables = (
+        asked.table(pa.ipc.read_record_batch(pa.py_buffer(row.rows), schema).to_pandas())[0]
+        for row in packed.toLocalIterator(prefetchPartitions=True)
+    )
+    return _report.Report(_core.bill_batches(lambda: next(tables, None), bill))

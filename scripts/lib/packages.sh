@@ -7,6 +7,8 @@ apt_build=(ca-certificates cmake g++ ninja-build pkg-config libarchive-dev libbo
   zlib1g-dev)
 apt_test=(curl default-jre-headless git libgmock-dev libgtest-dev librapidcheck-dev openssl prometheus python3
   python3-dev python3-venv time)
+# Ubuntu has Chromium only as a snap, so the tests that need a browser skip there.
+if grep -qsx ID=debian /etc/os-release; then apt_test+=(chromium); fi
 apt_lint=(clang-format-19 clang-tidy-19 shellcheck)
 apt_package=(dpkg-dev file python3 python3-dev python3-venv)
 

@@ -49,6 +49,7 @@ std::unique_ptr<Command> make_gpus_command();
 std::unique_ptr<Command> make_inspect_command();
 std::unique_ptr<Command> make_predict_command();
 std::unique_ptr<Command> make_record_command();
+std::unique_ptr<Command> make_report_command();
 std::unique_ptr<Command> make_serve_command();
 std::unique_ptr<Command> make_simulate_command();
 std::unique_ptr<Command> make_study_command();

@@ -131,12 +131,14 @@ std::string page(const PageHead& head, const Html& summary, const Html& body) {
                                   head.simulated ? " The data is simulated: these figures say "
                                                    "nothing about any real GPU."
                                                  : "");
+  const Html script =
+      head.sorts_tables ? element("script", Html::trusted(std::string(sort_script))) : Html();
   return fmt::format(R"(<!DOCTYPE html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'{}">
 {}
 <style>{}</style>
 </head>
@@ -147,9 +149,10 @@ std::string page(const PageHead& head, const Html& summary, const Html& body) {
 </body>
 </html>
 )",
+                     head.sorts_tables ? "; script-src 'unsafe-inline'" : "",
                      element("title", "wattbridge " + head.title).markup(), style_sheet,
                      element("header", header + summary + warnings).markup(),
-                     element("main", body).markup(), element("footer", footer).markup());
+                     element("main", body).markup(), (element("footer", footer) + script).markup());
 }
 
 }  // namespace wattbridge::report

@@ -48,6 +48,7 @@ struct PageHead {
   Headline headline;
   bool simulated = false;
   std::vector<std::string> warnings{};
+  bool sorts_tables = false;  ///< By a click on a heading. Only then has the page a script.
 };
 
 std::string page(const PageHead& head, const Html& summary, const Html& body);

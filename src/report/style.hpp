@@ -80,7 +80,17 @@ td { border-top: 1px solid var(--rule); white-space: nowrap }
 details { margin-top: 14px } summary { color: var(--blue); font-size: 14px; cursor: pointer }
 dl { display: grid; grid-template-columns: minmax(0, 15em) 1fr; gap: 6px 20px; font-size: 14px }
 dt { font-weight: 600 } dd { margin: 0; color: var(--soft) }
-@media (max-width: 600px) {
+.red { color: #c9484f } .teal { color: #1fa3b3 } .olive { color: #94a02c }
+th[tabindex] { cursor: pointer } th[tabindex]:hover { color: var(--ink) }
+th[aria-sort=ascending]::after { content: " \25B4" } th[aria-sort=descending]::after { content: " \25BE" }
+@media print {
+  body { max-width: none; padding: 0; background: none; print-color-adjust: exact }
+  section { margin-top: 20px; padding-top: 14px } h2, h4, h2 + p { break-after: avoid }
+  .scroll { overflow: visible } table { font-size: 10px } th, td { padding: 3px 6px }
+  td.label { white-space: normal } tr { break-inside: avoid } .tile b { font-size: 20px }
+  .tiles { grid-template-columns: repeat(auto-fit, minmax(100px, 1fr)) }
+}
+@media screen and (max-width: 600px) {
   body { padding: 20px 14px }
   table { font-size: 13px } th, td { padding: 6px 7px } td small { display: block; font-size: 11px }
   td.label:first-child { min-width: 104px; white-space: normal; line-height: 1.25 }
@@ -88,5 +98,25 @@ dt { font-weight: 600 } dd { margin: 0; color: var(--soft) }
   dl { display: block } dd { margin-bottom: 8px }
 }
 )css";
+
+inline constexpr std::string_view sort_script = R"js(
+for (const heading of document.querySelectorAll("th")) {
+  const key = row => {
+    const text = row.cells[heading.cellIndex].firstChild?.textContent ?? "";
+    return heading.className ? text : parseFloat(text.replaceAll(",", "")) || 0;
+  };
+  heading.tabIndex = 0;
+  heading.onkeydown = event => event.key == "Enter" && heading.click();
+  heading.onclick = () => {
+    const first = heading.className ? "ascending" : "descending";
+    const rises = (heading.getAttribute("aria-sort") == first) != (first == "ascending");
+    for (const other of heading.parentNode.cells) other.removeAttribute("aria-sort");
+    heading.setAttribute("aria-sort", rises ? "ascending" : "descending");
+    const body = heading.closest("table").tBodies[0];
+    const order = (a, b) => heading.className ? a.localeCompare(b, [], {numeric: true}) : a - b;
+    body.append(...[...body.rows].sort((a, b) => order(key(a), key(b)) * (rises ? 1 : -1)));
+  };
+}
+)js";
 
 }  // namespace wattbridge::report

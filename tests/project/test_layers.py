@@ -15,7 +15,7 @@ LAYERS = [
     ["fit"],
     ["predict"],
     ["energy"],
-    ["forecast", "measure", "study", "online"],
+    ["forecast", "billing", "measure", "study", "online"],
     ["report", "serve", "top"],
     ["cli"],
 ]

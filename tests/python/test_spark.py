@@ -57,3 +57,12 @@ def test_energy_equals_that_of_one_process(wb, model, fleet, parquet):
     )
     assert single["model_j"].sum() > 0
     pd.testing.assert_frame_equal(ours, single, check_dtype=False, rtol=1e-6)
+
+
+def test_a_report_equals_that_of_one_process(wb, model, fleet, parquet):
+    import wattbridge.spark
+
+    options = {"by": "workload", "models": model, "price": 0.25}
+    ours, single = wattbridge.spark.report(parquet, **options), wb.report(fleet, **options)
+    pd.testing.assert_frame_equal(ours.tenants, single.tenants, rtol=1e-6)
+    pd.testing.assert_frame_equal(ours.hosts, single.hosts, rtol=1e-6)

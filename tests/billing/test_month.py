@@ -1,0 +1,44 @@
+"""A simulated cluster with known truth. bench/simulated_month.py runs a whole month of 64 GPUs."""
+
+import pandas as pd
+import pytest
+import simulated_month as month
+
+DAYS = 9  # From before the clocks change.
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    return month.simulate(DAYS, hosts=2, boards=2, fast_s=20)
+
+
+def check(cluster, tenants):
+    errors = month.compare(cluster, tenants)
+    shares_a_board = errors.index.get_level_values("team").str.startswith("mig")
+    assert len(errors) == 14
+    assert errors.loc[~shares_a_board, ["kwh_error", "cost_error"]].abs().max().max() < 0.5
+    assert errors.loc[shares_a_board, "in_interval"].all()
+
+
+def test_files_give_the_true_bill_and_days_sum_to_the_month(cluster, bill, tmp_path):
+    flags = month.write_inputs(cluster, tmp_path)
+    months = bill("logs", *flags)
+    check(cluster, months)
+    days = bill("logs", *flags, "--every", "day")
+    sums = [
+        table.groupby(["team", table["period_start"].str[:7]], dropna=False)[
+            ["energy_kwh", "cost", "gpu_hours", "gap_hours"]
+        ].sum()
+        for table in (months, days)
+    ]
+    pd.testing.assert_frame_equal(*sums, rtol=1e-6)
+    long_day = days[days["period_start"] == "2026-10-25T00:00:00+02:00"]
+    assert set(long_day["period_end"]) == {"2026-10-26T00:00:00+01:00"}
+    assert long_day["gpu_hours"].sum() == pytest.approx(4 * 25)
+
+
+def test_prometheus_gives_the_true_bill(cluster, bill, prometheus_with, tmp_path):
+    flags = month.write_inputs(cluster, tmp_path)
+    month.write_open_metrics(cluster, tmp_path / "points")
+    with prometheus_with(tmp_path / "points") as url:
+        check(cluster, bill(url, *flags, "--since", "2026-10-20", "--until", "2026-11-03"))
