@@ -13,6 +13,8 @@ take_sources(http_sources "^serve/|/http/")
 # What the project's own targets need in order to use headers under src/.
 add_library(wattbridge_internal INTERFACE)
 target_include_directories(wattbridge_internal INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(wattbridge_internal SYSTEM INTERFACE
+  $<TARGET_PROPERTY:Boost::headers,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(wattbridge_internal INTERFACE fmt::fmt Threads::Threads)
 
 add_library(wattbridge STATIC ${sources})

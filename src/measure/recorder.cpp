@@ -113,7 +113,7 @@ class Recorder {
   Recording finish(ExitStatus status) {
     energy::Totals shares = shares_.finish();
     std::erase_if(shares, [&](const auto& share) {
-      return !shared_devices_.contains(share.first[device_in_key]);
+      return !shared_devices_.contains(share.first.key[device_in_key]);
     });
     return {rows_, energy_.finish(), std::move(shares), status};
   }
@@ -189,7 +189,8 @@ std::string share_label(std::span<const std::string> names, const std::string& s
 
 std::string share_lines(const energy::GroupKey& board, const energy::Totals& shares) {
   std::vector<std::vector<std::string>> lines;
-  for (const auto& [key, share] : shares) {
+  for (const auto& [group, share] : shares) {
+    const energy::GroupKey& key = group.key;
     if (!std::equal(board.begin(), board.end(), key.begin()) || share.joules() == 0) continue;
     const auto names = std::span(key).subspan(board.size(), key.size() - board.size() - 1);
     const double margin = share.margin_j();
@@ -214,7 +215,7 @@ std::string Recording::report() const {
   for (const auto& [group, own] : energy) {
     text += energy_line("device " + printable(group.key[device_in_key]), own.joules(), own.seconds);
     if (own.gap_s > 0) text += fmt::format("  which leaves out {:g} s with no figure\n", own.gap_s);
-    text += share_lines(key, shares);
+    text += share_lines(group.key, shares);
     joules += own.joules();
     seconds = std::max(seconds, own.seconds);
   }
