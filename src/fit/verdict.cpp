@@ -24,9 +24,9 @@ constexpr double little_clock_range = 0.05;
 /// The usual half-width of the interval over the samples, in percent.
 double usual_margin(const Model& model, const Samples& pool) {
   const Predictions out = predict_as_given(model, pool.select(some_of(pool.size(), most_rows)));
-  std::vector<double> margins;
+  std::vector<double> margins(out.watts.size());
   for (std::size_t row = 0; row < out.watts.size(); ++row) {
-    margins.push_back(50 * (out.high_w[row] - out.low_w[row]) / out.watts[row]);
+    margins[row] = 50 * (out.high_w[row] - out.low_w[row]) / out.watts[row];
   }
   return quantile(margins, 0.5);
 }

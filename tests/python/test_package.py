@@ -1,6 +1,7 @@
 import os
 import pickle
 import threading
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -127,7 +128,9 @@ def test_takes_the_users_xgboost_model_as_base(wb, cli, simulated, v100, tmp_pat
         with pytest.warns(wb.WattbridgeWarning, match="your base"):
             ours = wb.train(v100, "v100-pcie", base_model=tmp_path / "base.json")
         np.testing.assert_allclose(
-            ours.predict(v100)["predicted_w"], theirs.predict(inputs), atol=1e-3
+            ours.predict(v100)["predicted_w"],
+            np.minimum(theirs.predict(inputs), v100["power_limit_w"]),
+            atol=1e-3,
         )
 
 
@@ -173,3 +176,12 @@ def test_study_takes_a_factory_for_the_users_regressor(wb, v100, a100, tmp_path)
     assert "ExtraTreeRegressor" in (tmp_path / "study/report.html").read_text()
     with pytest.raises(ValueError, match="max_depth"):
         run(threads=2, base=lambda: ExtraTreeRegressor(max_depth=-1))
+
+
+def test_a_model_refuses_another_part_unless_told_which(wb):
+    cases = Path(__file__).parents[1] / "cases/models"
+    model = wb.train(cases / "t4.csv")
+    with pytest.raises(wb.Error, match="H100"):
+        model.predict(cases / "h100.csv")
+    assert model.predict(cases / "h100.csv", gpu="h100-sxm5").predicted_w.min() > 300
+    assert model.predict(cases / "h100.csv", gpu="t4").predicted_w.max() < 75

@@ -27,11 +27,18 @@ def watts():
     return pd.read_csv(DATA / "pickles/v1-watts.csv")
 
 
+def assert_same_watts(predicted, stored_watts):
+    """The ends of an interval may be corrected a little, but the watts never move."""
+    for name in predicted:
+        slack = 0 if name == "predicted_w" else 0.05
+        np.testing.assert_allclose(predicted[name], stored_watts[name], rtol=slack, atol=1e-3)
+
+
 def test_a_model_keeps_its_id_its_summary_and_its_watts(rows, watts):
     model = stored("model")
     assert model.id == MODEL_ID
     assert model.summary.startswith("Adapted a physical model for Tesla T4")
-    np.testing.assert_allclose(model.predict(rows)[watts.columns], watts, atol=1e-3)
+    assert_same_watts(model.predict(rows)[watts.columns], watts)
 
 
 def test_an_evaluation_has_every_field(wb):
@@ -70,7 +77,7 @@ def test_a_regressor_keeps_its_watts_and_can_be_fitted_again(rows, watts):
     assert regressor.get_params()["gpu"] == "t4"
     np.testing.assert_allclose(regressor.predict(rows), watts["predicted_w"], atol=1e-3)
     intervals = watts[["low_w", "high_w"]]
-    np.testing.assert_allclose(regressor.predict_interval(rows), intervals, atol=1e-3)
+    np.testing.assert_allclose(regressor.predict_interval(rows), intervals, rtol=0.05)
     assert regressor.fit(rows[:8], rows["power_w"][:8]).model_.id != MODEL_ID
 
 

@@ -137,7 +137,7 @@ std::vector<Choice> choose_rows(const PhysicalEstimator& estimator, const Sample
     double best_gain = -1;
     for (std::size_t c = 0; c < cells.size(); ++c) {
       if (cells[c].empty() || !eligible[cells[c].back()]) continue;
-      const double gain = typical[c] * uncertainty.gain(c);
+      const double gain = std::sqrt(typical[c]) * uncertainty.gain(c);
       if (gain <= best_gain) continue;
       best = c;
       best_gain = gain;
