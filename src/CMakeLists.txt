@@ -22,6 +22,8 @@ add_library(wattbridge::wattbridge ALIAS wattbridge)
 target_include_directories(wattbridge PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(wattbridge PUBLIC cxx_std_20)
 target_compile_options(wattbridge PRIVATE $<$<CONFIG:Debug>:-O2>) # Fits crawl without it.
+# Position-independent code otherwise inlines no public function, and calls libm for a square root.
+target_compile_options(wattbridge PRIVATE -fno-semantic-interposition -fno-math-errno)
 target_link_libraries(wattbridge PRIVATE
   wattbridge_internal Boost::headers Eigen3::Eigen nlohmann_json::nlohmann_json OpenSSL::Crypto
   ZLIB::ZLIB imported::xgboost imported::lbfgs ${CMAKE_DL_LIBS}
