@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""The error of `predict --set sm_clock_mhz` and `--max-power` on the measured clock sweeps.
+"""The error of `predict --set sm_clock_mhz` on the measured clock sweeps.
 
     bench/what_if.py build/wattbridge
 
@@ -12,7 +12,6 @@ import statistics
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
 from pathlib import Path
 
 import score
@@ -53,26 +52,11 @@ class Sweep:
                     if name == "--set":
                         yield "coverage", float(answer["low_w"]) <= watts <= float(answer["high_w"])
 
-    def cap_errors(self, cap: float) -> Iterator[float]:
-        """From the top clock: measured power over the cap, where the cap chose the clock."""
-        top = [row for row in self.rows if row[CLOCK] == self.clocks[0]]
-        for answer in self.predict(top, "--max-power", cap):
-            curve = sorted(
-                (float(clock), watts)
-                for (workload, clock), watts in self.watts.items()
-                if workload == answer["workload"]
-            )
-            chosen = float(answer[CLOCK])
-            for (slow, low), (fast, high) in pairwise(curve):
-                if slow < chosen <= fast and float(answer["predicted_w"]) > 0.99 * cap:
-                    yield (low + (high - low) * (chosen - slow) / (fast - slow)) / cap - 1
-
 
 def measure(program: score.CommandLine, table: Path, one_clock: bool) -> dict[str, float]:
     rows = score.read(table)
     every = sorted({row[CLOCK] for row in rows}, key=float, reverse=True)
     clocks = every[:: max(1, round(len(every) / MOST_CLOCKS))]
-    cap = statistics.median(float(row["power_w"]) for row in rows)
     results = defaultdict(list)
     for pool, test in score.folds(rows, True, None, 0):
         labelled = [row for row in pool if not one_clock or row[CLOCK] == clocks[0]]
@@ -82,7 +66,6 @@ def measure(program: score.CommandLine, table: Path, one_clock: bool) -> dict[st
         sweep = Sweep(program, test, clocks)
         for name, value in sweep.figures():
             results[name].append(value)
-        results["--max-power"] += map(abs, sweep.cap_errors(cap))
     return {name: 100 * statistics.fmean(values) for name, values in results.items() if values}
 
 

@@ -20,8 +20,9 @@ FitOptions stoppable(FitOptions options) {
 
 /// The rows with their predictions, the columns that `predict` writes, and its warnings.
 nb::tuple predict(const Model& model, Samples samples, bool explain,
-                  const std::vector<std::string>& settings, std::optional<double> max_power_w) {
-  ScenarioOptions options{.max_power_w = max_power_w, .explain = explain};
+                  const std::vector<std::string>& settings, std::optional<double> max_power_w,
+                  std::optional<double> confidence) {
+  ScenarioOptions options{.max_power_w = max_power_w, .confidence = confidence, .explain = explain};
   for (const std::string& text : settings) options.settings.push_back(parse_setting(text));
   Scenario scenario(model, samples.column_names(), options);
   {
@@ -43,7 +44,7 @@ void bind_model(nb::module_& module) {
              rename_part(samples, gpu);
              return std::pair(model_for(model, gpu), std::move(samples));
            })
-      .def("predict", predict, nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
+      .def("predict", predict, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none())
       .def(
           "evaluate",
           [](const Model& model, const Samples& samples) {

@@ -61,18 +61,20 @@ class Model:
         explain: bool = False,
         set: Mapping[str, float] | None = None,
         max_power: float | None = None,
+        confidence: float | None = None,
         gpu: Gpu | None = None,
     ) -> pd.DataFrame:
         """One row for each sample, under its index: identity, predicted_w, low_w, high_w, flags.
 
         `explain` adds where the watts go. `set` replaces inputs, as in {"sm_clock_mhz": 1100}.
-        `max_power` predicts at the highest clock that stays within so many watts.
+        `max_power` predicts at the highest clock that stays within so many watts, with a
+        probability of `confidence`. By default that is 0.95, so that high_w is within them.
         Samples that name another part are refused, unless `gpu` says which part they are of.
         """
         loaded = load_samples(data, self._core.extra_columns())
         settings = [f"{name}={value}" for name, value in (set or {}).items()]
         model, samples = self._for_gpu(loaded.samples, gpu)
-        table, columns, warnings = model.predict(samples, explain, settings, max_power)
+        table, columns, warnings = model.predict(samples, explain, settings, max_power, confidence)
         warn(warnings)
         return to_frame(table, columns).fillna({"flags": ""}).set_index(loaded.index)
 

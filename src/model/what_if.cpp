@@ -7,6 +7,7 @@
 #include "core/columns.hpp"
 #include "model/predict_as_given.hpp"
 #include "model/roofline.hpp"
+#include "model/upper_bound.hpp"
 #include "wattbridge/error.hpp"
 
 namespace wattbridge {
@@ -88,7 +89,8 @@ bool saw_one_clock(const Model& model) {
   return model.info().origin.labels == 0 || clock.max - clock.min < same_clock * clock.max;
 }
 
-std::vector<double> highest_clocks(const Model& model, const Samples& samples, double max_w) {
+std::vector<double> highest_clocks(const Model& model, const Samples& samples, double max_w,
+                                   const CapOptions& options) {
   const ModelInput& clock = clock_input(model);
   const double top = std::floor(std::max(clock.max, clock.peak));
   const double bottom =
@@ -100,7 +102,8 @@ std::vector<double> highest_clocks(const Model& model, const Samples& samples, d
   std::vector<double> trial(samples.size(), top);
   for (bool open = true; open;) {
     open = false;
-    const std::vector<double> watts = predict_as_given(model, at_clocks(samples, trial)).watts;
+    const std::vector<double> watts =
+        upper_bounds(predict_as_given(model, at_clocks(samples, trial)), options.confidence);
     for (std::size_t row = 0; row < watts.size(); ++row) {
       if (is_missing(watts[row])) low[row] = missing;
       if (!(high[row] - low[row] > 1)) continue;

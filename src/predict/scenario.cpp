@@ -9,6 +9,7 @@
 #include "core/columns.hpp"
 #include "core/text.hpp"
 #include "model/inputs.hpp"
+#include "model/upper_bound.hpp"
 #include "predict/prediction_table.hpp"
 #include "wattbridge/error.hpp"
 #include "wattbridge/explain.hpp"
@@ -19,6 +20,10 @@ namespace {
 
 bool sets(const ScenarioOptions& options, std::string_view name) {
   return std::ranges::count(options.settings, name, &Setting::name) > 0;
+}
+
+double confidence_of(const ScenarioOptions& options) {
+  return options.confidence.value_or(CapOptions().confidence);
 }
 
 void validate(const Model& model, const ScenarioOptions& options) {
@@ -41,6 +46,11 @@ void validate(const Model& model, const ScenarioOptions& options) {
     throw UsageError("the clock cannot be both set and searched for",
                      "Give --set sm_clock_mhz=N or --max-power, not both");
   }
+  if (options.confidence && !options.max_power_w) {
+    throw UsageError("a confidence is given, but no most power for it to apply to",
+                     "Give --max-power too. The interval is always one of 90%");
+  }
+  check_confidence(confidence_of(options));
   // These throw for a model that cannot do it, before any output is written.
   if (options.max_power_w) saw_one_clock(model);
   if (options.explain) explain(model, Samples());
@@ -126,20 +136,21 @@ void Scenario::apply(Samples& batch) const {
     std::ranges::fill(batch.add_numbers(setting.name), setting.value);
   }
   if (options_.max_power_w) {
-    batch = at_clocks(batch, highest_clocks(model_, batch, *options_.max_power_w));
+    batch = at_clocks(batch, highest_clocks(model_, batch, *options_.max_power_w,
+                                            {.confidence = confidence_of(options_)}));
   }
 }
 
 void Scenario::add_flags(std::span<const double> clocks_before, Predictions& predictions) const {
   const Flags always = saw_one_clock(model_) ? flag::one_clock : 0;
+  const std::vector<double> bounds = upper_bounds(predictions, confidence_of(options_));
   for (std::size_t row = 0; row < predictions.flags.size(); ++row) {
-    const double watts = predictions.watts[row];
-    if (is_missing(watts)) continue;
+    if (is_missing(bounds[row])) continue;
     Flags& flags = predictions.flags[row];
     flags |= always;
     // Without the clock that they were read at, the counters could not be shifted.
     if (clocks_before.empty() || is_missing(clocks_before[row])) flags |= flag::missing_counter;
-    if (options_.max_power_w && watts > *options_.max_power_w) flags |= flag::over_power;
+    if (options_.max_power_w && bounds[row] > *options_.max_power_w) flags |= flag::over_power;
   }
 }
 

@@ -21,6 +21,8 @@ struct ScenarioOptions {
   std::vector<Setting> settings{};
   /// Predict each row at the highest SM clock that stays within these watts.
   std::optional<double> max_power_w{};
+  /// How probable that must be. By default it is that of `CapOptions`.
+  std::optional<double> confidence{};
   bool explain = false;
 };
 

@@ -153,14 +153,46 @@ TEST_F(Questions, TheHighestClockIsWithinThePowerAndTheNextIsNot) {
   const std::vector<double> clocks = highest_clocks(model, samples, 110);
   std::vector<double> faster = clocks;
   for (double& clock : faster) clock += 1;
-  const std::vector<double> watts = model.predict(at_clocks(samples, clocks)).watts;
-  const std::vector<double> more = model.predict(at_clocks(samples, faster)).watts;
+  const std::vector<double> watts = model.predict(at_clocks(samples, clocks)).high_w;
+  const std::vector<double> more = model.predict(at_clocks(samples, faster)).high_w;
   const auto [lowest, top] = std::ranges::minmax(clocks);
   EXPECT_GT(std::ranges::count_if(clocks, [&](double c) { return c > lowest && c < top; }), 10);
   for (std::size_t row = 0; row < clocks.size(); ++row) {
     EXPECT_TRUE(watts[row] <= 110 || clocks[row] == lowest) << row;
     EXPECT_TRUE(more[row] > 110 || clocks[row] == top) << row;
   }
+}
+
+TEST_F(Questions, MoreConfidenceGivesALowerClockAndOneHalfGoesByThePrediction) {
+  const auto clocks_at = [&](double confidence) {
+    return highest_clocks(model, samples, 110, {.confidence = confidence});
+  };
+  const std::vector<double> even = clocks_at(0.5);
+  std::vector<double> before = even;
+  for (const double confidence : {0.8, 0.95, 0.999}) {
+    const std::vector<double> clocks = clocks_at(confidence);
+    EXPECT_THAT(clocks, testing::Pointwise(testing::Le(), before)) << confidence;
+    EXPECT_NE(clocks, before) << confidence;
+    before = clocks;
+  }
+  EXPECT_THAT(clocks_at(0.9499), testing::Pointwise(testing::DoubleNear(1), clocks_at(0.95)));
+  const std::vector<double> watts = model.predict(at_clocks(samples, even)).watts;
+  const auto [lowest, top] = std::ranges::minmax(even);
+  for (std::size_t row = 0; row < even.size(); ++row) {
+    EXPECT_TRUE(even[row] == lowest || even[row] == top || std::abs(watts[row] - 109.8) <= 0.2);
+  }
+}
+
+TEST_F(Questions, ARowIsOverThePowerIfItsBoundIsEvenThoughItsPredictionIsNot) {
+  const double slowest = predicted("--max-power 5").number_at("predicted_w", 0);
+  const std::string cap = "--max-power " + std::to_string(slowest + 0.1);
+  const auto first_row = [&](const std::string& arguments) {
+    predicted(arguments);
+    const std::string table = dir.read("out.csv");
+    return table.substr(0, table.find('\n', table.find('\n') + 1));
+  };
+  EXPECT_THAT(first_row(cap), HasSubstr("over_power"));
+  EXPECT_THAT(first_row(cap + " --confidence 0.5"), testing::Not(HasSubstr("over_power")));
 }
 
 TEST_F(Questions, PredictAnswersWhatIfAndFlagsWhatItCannotKnow) {
@@ -189,6 +221,9 @@ TEST_F(Questions, PredictRefusesQuestionsThatMakeNoSense) {
       {"m.json --set sm_active=1 --set sm_active=0", 2, "set twice"},
       {"m.json --set sm_clock_mhz=900 --max-power 100", 2, "not both"},
       {"m.json --max-power 0", 2, "above 0"},
+      {"m.json --max-power 100 --confidence 95", 2, "write 99% as 0.99"},
+      {"m.json --max-power 100 --confidence 0.05", 2, "at least 0.5"},
+      {"m.json --confidence 0.9", 2, "Give --max-power too"},
       {"m.json --set gpu_util=5", 1, "does not read"},
       {"gated.json --max-power 100", 1, "does not read sm_clock_mhz"},
       {"gated.json --explain", 1, "only a physical model"},

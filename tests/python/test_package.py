@@ -70,6 +70,14 @@ def test_explains_and_answers_what_if(model, a100):
     assert slow["predicted_w"].mean() < fast["predicted_w"].mean()
 
 
+def test_a_cap_holds_the_upper_bound_unless_told_otherwise(wb, model, a100):
+    sure, even = (model.predict(a100, max_power=170, confidence=c) for c in (None, 0.5))
+    assert all((sure["high_w"] <= 170) | sure["flags"].str.contains("over_power"))
+    assert sure["sm_clock_mhz"].mean() < even["sm_clock_mhz"].mean()
+    with pytest.raises(wb.UsageError, match="under 1"):
+        model.predict(a100, max_power=170, confidence=1)
+
+
 def test_evaluates(model, a100):
     evaluation = model.evaluate(a100)
     errors = (model.predict(a100)["predicted_w"] / a100["power_w"] - 1).abs()

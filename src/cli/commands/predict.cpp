@@ -30,6 +30,8 @@ class PredictCommand : public Command {
                 "Replace an input; the counters follow a new sm_clock_mhz");
     options.add("--max-power WATTS", options_.max_power_w,
                 "Predict at the highest SM clock that stays within this, and add sm_clock_mhz");
+    options.add("--confidence P", options_.confidence,
+                "How probable it must be that a row stays within --max-power (default 0.95)");
     inputs_.declare_samples(options);
   }
 
