@@ -1,13 +1,18 @@
 // Times a model on a table held in memory, in CPU time, and prints JSON for speed.py.
 //
 //     predict_speed MODEL SAMPLES
+//
+// `widths` has the batch's time with each instruction set that this processor has. Only the default
+// method's own loops follow that choice.
 
 #include <algorithm>
+#include <array>
 #include <ctime>
 #include <limits>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include "numeric/vector_width.hpp"
 #include "wattbridge/model_file.hpp"
 #include "wattbridge/read.hpp"
 
@@ -44,7 +49,16 @@ void measure(const Model& model, const Samples& samples) {
       model.predict(cells, one);
     }
   });
-  fmt::print("{{\"batch_ns\": {:.1f}, \"single_ns\": {:.1f}}}\n", batch, single);
+
+  constexpr std::array names = {"portable", "AVX2", "AVX-512"};
+  std::vector<std::string> widths;
+  for (int width = static_cast<int>(vector_width()); width >= 0; --width) {
+    limit_vector_width(static_cast<VectorWidth>(width));
+    const double time = time_per_row(samples.size(), [&] { model.predict(columns, all); });
+    widths.push_back(fmt::format(R"("{}": {:.1f})", names.at(width), time));
+  }
+  fmt::print("{{\"batch_ns\": {:.1f}, \"single_ns\": {:.1f}, \"widths\": {{{}}}}}\n", batch, single,
+             fmt::join(widths, ", "));
 }
 
 }  // namespace

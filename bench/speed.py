@@ -119,6 +119,9 @@ def report_in_memory(booster: xgboost.Booster, table: pd.DataFrame) -> None:
             f"{peer_ns / ours['batch_ns']:.1f} times as fast; "
             f"one row alone {ours['single_ns'] / 1000:.1f} µs"
         )
+        if method == "physical":
+            for width, ns in ours["widths"].items():
+                print(f"  with {width} code: {ns:.0f} ns a row, {peer_ns / ns:.1f} times as fast")
 
 
 def report_from_log(booster: xgboost.Booster, table: pd.DataFrame) -> None:

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "numeric/vector_width.hpp"
+
 namespace wattbridge::physical {
 namespace {
 
@@ -12,33 +14,143 @@ constexpr double saturation_midpoint = 0.1;
 constexpr double idle_error_scale = 0.1;
 constexpr double typical_dynamic_share = 0.5;
 
-using Segments = std::array<double, voltage_knots.size()>;
-
-/// How far `clock` lies along each segment of the curve, counted from the top clock, where V is 1.
-Segments segments_at(double clock) {
-  Segments along{};
-  const std::size_t last = along.size() - 1;
-  for (std::size_t k = 0; k < last; ++k) {
-    along[k] = std::clamp(clock, voltage_knots[k], voltage_knots[k + 1]) - voltage_knots[k + 1];
-  }
-  along[last] = std::max(clock, voltage_knots[last]) - 1;
-  return along;
-}
-
-double activity(const Term& term, std::span<const double> x, double awake) {
-  if (term.shape == Shape::constant) return 1;
-  if (term.shape == Shape::awake) return awake;
-  const double value = x[term.input];
-  if (term.shape == Shape::linear) return value;
-  return value * (1 + saturation_midpoint) / (value + saturation_midpoint);
-}
-
 double twelfth_power(double value) {
   const double cube = value * value * value;
   return (cube * cube) * (cube * cube);
 }
 
 }  // namespace
+
+/// The equation for a fixed number of rows, in loops over them that a compiler makes vectors of.
+template <std::size_t rows>
+class Equation::Evaluation {
+ public:
+  Evaluation(const Equation& equation, std::span<const double> coefficients,
+             std::span<const double> x, std::span<double> gradient)
+      : equation_(equation), coefficients_(coefficients), x_(x), gradient_(gradient) {}
+
+  template <class Floats = void>
+  Levels<rows> run() const {
+    const std::size_t terms = equation_.terms_.size();
+    const Values clock = equation_.core_clock_ ? input(*equation_.core_clock_) : all(1);
+    const Values memory = equation_.memory_clock_ ? input(*equation_.memory_clock_) : all(1);
+    const Values voltage = voltage_at(clock);
+    const Sums sums = add_terms(
+        {all(1), memory, voltage, each([&](std::size_t i) { return voltage[i] * clock[i]; })});
+
+    // The 12-norm soft minimum of demand and limit. `free` falls from 1 to 0 as the limit takes
+    // hold.
+    const double limit = coefficients_[equation_.limit_index()];
+    const Values free =
+        each([&](std::size_t i) { return 1 / (1 + twelfth_power(sums.demand[i] / limit)); });
+    const Values per_watt = each([&](std::size_t i) { return free[i] / sums.demand[i]; });
+    const Values per_rise = each([&](std::size_t i) { return sums.on_voltage[i] * per_watt[i]; });
+    for (std::size_t k = 0; k < terms; ++k) scale_gradient(k, per_watt);
+    for (std::size_t k = terms; k < equation_.limit_index(); ++k) scale_gradient(k, per_rise);
+    set_gradient(equation_.limit_index(), each([&](std::size_t i) { return 1 - free[i]; }));
+
+    const Values powers =
+        each([&](std::size_t i) { return twelfth_power(sums.demand[i]) * free[i]; });
+    const Values variances = each([&](std::size_t i) {
+      return (sums.dynamic[i] * per_watt[i] + idle_error_scale) /
+             (typical_dynamic_share + idle_error_scale);
+    });
+    return {.log_watts = each([&](std::size_t i) { return std::log(powers[i]) / 12; }),
+            .error_scale = each([&](std::size_t i) { return std::sqrt(variances[i]); })};
+  }
+
+ private:
+  using Values = std::array<double, rows>;
+
+  struct Sums {
+    Values demand{};
+    Values on_voltage{};
+    Values dynamic{};
+  };
+
+  template <class Formula>
+  static Values each(const Formula& of_row) {
+    Values values;
+    for (std::size_t i = 0; i < rows; ++i) values[i] = of_row(i);
+    return values;
+  }
+
+  static Values all(double value) {
+    return each([&](std::size_t) { return value; });
+  }
+
+  static void add(Values& sums, const Values& values) {
+    for (std::size_t i = 0; i < rows; ++i) sums[i] += values[i];
+  }
+
+  Values input(std::size_t k) const {
+    return each([&](std::size_t i) { return x_[k * rows + i]; });
+  }
+
+  void set_gradient(std::size_t k, const Values& values) const {
+    for (std::size_t i = 0; i < rows; ++i) gradient_[k * rows + i] = values[i];
+  }
+
+  void scale_gradient(std::size_t k, const Values& factors) const {
+    for (std::size_t i = 0; i < rows; ++i) gradient_[k * rows + i] *= factors[i];
+  }
+
+  /// V², which is 1 at the top clock. Each segment's rise in log V² is left in the gradient.
+  Values voltage_at(const Values& clock) const {
+    Values log_voltage{};
+    for (std::size_t k = 0; k < voltage_knots.size(); ++k) {
+      const bool is_last = k + 1 == voltage_knots.size();
+      const double from = voltage_knots[k];
+      const double to = is_last ? HUGE_VAL : voltage_knots[k + 1];
+      const double origin = is_last ? 1 : to;
+      const double slope = coefficients_[equation_.terms_.size() + k];
+      const Values within =
+          each([&](std::size_t i) { return std::min(std::max(clock[i], from), to); });
+      const Values rise = each([&](std::size_t i) { return (within[i] - origin) * slope; });
+      set_gradient(equation_.terms_.size() + k, rise);
+      add(log_voltage, rise);
+    }
+    return each([&](std::size_t i) { return std::exp(std::min(log_voltage[i], 5.0)); });
+  }
+
+  Values watts_of(const Term& term, double coefficient, const Values& supply,
+                  const Values& awake) const {
+    const auto times = [&](const auto& activity) {
+      return each([&](std::size_t i) { return coefficient * supply[i] * activity(i); });
+    };
+    if (term.shape == Shape::constant) return times([](std::size_t) { return 1.0; });
+    if (term.shape == Shape::awake) return times([&](std::size_t i) { return awake[i]; });
+    const double* x = &x_[term.input * rows];
+    if (term.shape == Shape::linear) return times([&](std::size_t i) { return x[i]; });
+    return times([&](std::size_t i) {
+      return x[i] * (1 + saturation_midpoint) / (x[i] + saturation_midpoint);
+    });
+  }
+
+  /// Each term's watts are left in the gradient. `supplies` go by `Supply`.
+  Sums add_terms(const std::array<Values, 4>& supplies) const {
+    Values work{};
+    for (const std::size_t unit : equation_.units_) add(work, input(unit));
+    const Values awake = each([&](std::size_t i) { return work[i] / (work[i] + awake_midpoint); });
+
+    Sums sums;
+    for (std::size_t k = 0; k < equation_.terms_.size(); ++k) {
+      const Term& term = equation_.terms_[k];
+      const Values watts =
+          watts_of(term, coefficients_[k], supplies[static_cast<std::size_t>(term.supply)], awake);
+      set_gradient(k, watts);
+      add(sums.demand, watts);
+      if (term.supply >= Supply::voltage) add(sums.on_voltage, watts);
+      if (term.part != Part::idle) add(sums.dynamic, watts);
+    }
+    return sums;
+  }
+
+  const Equation& equation_;
+  std::span<const double> coefficients_;
+  std::span<const double> x_;
+  std::span<double> gradient_;
+};
 
 Equation::Equation(std::vector<Input> inputs, std::vector<Term> terms)
     : inputs_(std::move(inputs)), terms_(std::move(terms)) {
@@ -62,47 +174,14 @@ std::vector<std::string> Equation::coefficient_names() const {
 
 Level Equation::evaluate(std::span<const double> coefficients, std::span<const double> x,
                          std::span<double> gradient) const {
-  const double clock = core_clock_ ? x[*core_clock_] : 1;
-  Segments rises = segments_at(clock);
-  double log_voltage = 0;
-  for (std::size_t k = 0; k < rises.size(); ++k) {
-    rises[k] *= coefficients[terms_.size() + k];
-    log_voltage += rises[k];
-  }
-  const double voltage = std::exp(std::min(log_voltage, 5.0));
-  const std::array supplies = {1.0, memory_clock_ ? x[*memory_clock_] : 1, voltage,
-                               voltage * clock};
+  const Levels<1> levels = Evaluation<1>(*this, coefficients, x, gradient).run();
+  return {levels.log_watts[0], levels.error_scale[0]};
+}
 
-  double work = 0;
-  for (const std::size_t unit : units_) work += x[unit];
-  const double awake = work / (work + awake_midpoint);
-
-  double demand = 0;
-  double on_voltage = 0;
-  double dynamic = 0;
-  for (std::size_t k = 0; k < terms_.size(); ++k) {
-    const Term& term = terms_[k];
-    const double watts = coefficients[k] * supplies[static_cast<std::size_t>(term.supply)] *
-                         activity(term, x, awake);
-    gradient[k] = watts;
-    demand += watts;
-    if (term.supply >= Supply::voltage) on_voltage += watts;
-    if (term.part != Part::idle) dynamic += watts;
-  }
-
-  // The 12-norm soft minimum of demand and limit. `free` falls from 1 to 0 as the limit takes hold.
-  const double limit = coefficients[limit_index()];
-  const double load = twelfth_power(demand / limit);
-  const double free = 1 / (1 + load);
-  const double per_watt = free / demand;
-  for (std::size_t k = 0; k < terms_.size(); ++k) gradient[k] *= per_watt;
-  for (std::size_t k = 0; k < rises.size(); ++k) {
-    gradient[terms_.size() + k] = on_voltage * per_watt * rises[k];
-  }
-  gradient[limit_index()] = 1 - free;
-  return {.log_watts = std::log(twelfth_power(demand) * free) / 12,
-          .error_scale = std::sqrt((dynamic * per_watt + idle_error_scale) /
-                                   (typical_dynamic_share + idle_error_scale))};
+Levels<block_rows> Equation::evaluate_rows(std::span<const double> coefficients,
+                                           std::span<const double> x,
+                                           std::span<double> gradient) const {
+  return run_widest(Evaluation<block_rows>(*this, coefficients, x, gradient));
 }
 
 }  // namespace wattbridge::physical

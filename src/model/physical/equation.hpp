@@ -69,6 +69,16 @@ struct Level {
   double error_scale = 1;
 };
 
+/// Prediction takes this many rows at a time, to fill the processor's vectors.
+inline constexpr std::size_t block_rows = 16;
+
+/// A `Level` for each of several rows.
+template <std::size_t rows>
+struct Levels {
+  std::array<double, rows> log_watts;
+  std::array<double, rows> error_scale;
+};
+
 /// Its coefficients are the watts of each term, the slope of log V² after each knot, and the limit.
 class Equation {
  public:
@@ -83,8 +93,15 @@ class Equation {
   /// `x` holds normalised inputs. `gradient` gets d log(watts) / d log(coefficient).
   Level evaluate(std::span<const double> coefficients, std::span<const double> x,
                  std::span<double> gradient) const;
+  /// The same for a block of rows. Entry k of a row, in `x` or `gradient`, is at k * block_rows +
+  /// row.
+  Levels<block_rows> evaluate_rows(std::span<const double> coefficients, std::span<const double> x,
+                                   std::span<double> gradient) const;
 
  private:
+  template <std::size_t rows>
+  class Evaluation;
+
   std::vector<Input> inputs_;
   std::vector<Term> terms_;
   std::optional<std::size_t> core_clock_;

@@ -1,31 +1,21 @@
 #pragma once
 
 // The two loops that prediction spends its time in. They work on blocks of 16 floats in a fixed
-// order, so every processor gets the same result whatever the width of its vectors.
+// order, so every processor gets the same result whatever the width of its vectors. Each has
+// a second form for 16 rows at once, which is faster and gives every row the same bits.
 
 #include <array>
 #include <span>
 #include <vector>
 
-#include "model/physical/equation.hpp"
+#include "model/physical/sparse_product.hpp"
 #include "numeric/linear_algebra.hpp"
 
 namespace wattbridge::physical {
 
-inline constexpr std::size_t lanes = 16;
-
-struct alignas(lanes * sizeof(float)) Block {
-  std::array<float, lanes> values{};
-};
-
-constexpr std::size_t blocks_for(std::size_t count) { return (count + lanes - 1) / lanes; }
-
-inline float& element(std::span<Block> blocks, std::size_t index) {
-  return blocks[index / lanes].values[index % lanes];
-}
-
 /// Where a normalised input lies in the space that similarity is measured in.
 float coordinate(InputKind kind, double x);
+Block coordinates(InputKind kind, std::span<const double, lanes> x);
 /// The inverse of `coordinate`, for any input but a state.
 double reading_at(InputKind kind, double place);
 
@@ -48,12 +38,24 @@ class Surface {
   /// `factor` times the similarity to each centre.
   double evaluate(std::span<const float> place, float factor = 1,
                   std::span<Block> similarities = {}) const;
+  /// The same with a row in each lane, so `places` has a block for each input. `similarities` has
+  /// one for each of the first centres, in whole multiples of `lanes`.
+  Block evaluate_rows(std::span<const Block> places, const Block& factors,
+                      std::span<Block> similarities, std::vector<Block>& scratch) const;
+
+  /// What places are measured from, along each of `inputs`.
+  std::span<const float> origin() const { return origin_; }
+  /// For each 16 centres: their squared distances from the origin, -2 times their places along
+  /// each input, and their weights.
+  std::span<const Block> packed() const { return packed_; }
 
  private:
   std::vector<std::size_t> inputs_;
   Matrix centres_;
   Vector weights_;
-  std::vector<Block> packed_;  ///< For each 16 centres: a block per input, then their weights.
+  std::vector<float> origin_;
+  SparseProduct product_;
+  std::vector<Block> packed_;
 };
 
 /// x' Q x for a symmetric Q.
@@ -68,10 +70,18 @@ class QuadraticForm {
 
   /// `x` holds `batch` vectors, one after the other. Blocks beyond the form's are not read.
   std::array<float, batch> evaluate(std::span<const Block> x) const;
+  /// With a vector in each lane, so `x` has a block for each element.
+  Block evaluate_rows(std::span<const Block> x, std::vector<Block>& scratch) const;
+
+  std::size_t blocks() const { return blocks_; }
+  /// The lower triangle, in columns of blocks, and doubled below the diagonal.
+  std::span<const Block> packed() const { return packed_; }
 
  private:
   std::size_t blocks_ = 0;
-  std::vector<Block> packed_;  ///< The lower triangle of blocks, doubled below the diagonal.
+  std::vector<std::size_t> slots_;  ///< Ascending.
+  SparseProduct product_;
+  std::vector<Block> packed_;
 };
 
 }  // namespace wattbridge::physical

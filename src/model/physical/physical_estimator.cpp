@@ -8,6 +8,7 @@
 
 #include "model/physical/imputer.hpp"
 #include "model/physical/physical_json.hpp"
+#include "model/physical/row_block.hpp"
 #include "numeric/statistics.hpp"
 
 namespace wattbridge::physical {
@@ -24,6 +25,8 @@ constexpr double unseen_sd = 0.08;
 constexpr double distant_sd = 0.16;
 constexpr double most_log_watts = 12;
 constexpr double most_variance = 4;
+/// A block costs as much when it is partly empty.
+constexpr std::size_t fewest_rows_for_a_block = 8;
 
 double bounded_watts(double log_watts) {
   return std::exp(std::clamp(log_watts, -most_log_watts, most_log_watts));
@@ -44,6 +47,14 @@ double systematic_variance(const Fitted& fitted, double error_scale, double upda
   const double distant = distant_sd * novelty;
   return measured + (unknown - near_labels) +
          untested * untested * (unseen * unseen + distant * distant);
+}
+
+/// The variance of log(watts) that guessed inputs add.
+double variance_of_guesses(const Fitted& fitted, const RowEstimate& row) {
+  if (is_missing(row.imputation_variance)) return 0;
+  const double scale = fitted.interval_scale * row.error_scale;
+  return misplaced_share * scale * scale * fitted.posterior.variances.correction +
+         row.imputation_variance;
 }
 
 }  // namespace
@@ -89,7 +100,25 @@ class PhysicalEstimator::Row {
   }
 
   /// The smooth prediction at `x`. What follows refers to the last call of this.
-  double watts(std::size_t slot = 0) {
+  double watts() { return owner_.fitted_.gain * bounded_watts(log_watts(0)); }
+
+  /// As `RowBlock::estimate`, for up to `QuadraticForm::batch` rows.
+  void estimate(InputColumns columns, std::size_t first, std::span<RowEstimate> out, Matrix& x) {
+    for (std::size_t slot = 0; slot < out.size(); ++slot) {
+      read(columns, first + slot);
+      copy_to(x, first + slot);
+      out[slot].log_watts = log_watts(slot);
+      out[slot].error_scale = error_scale_;
+      out[slot].imputation_variance =
+          guessed_ ? imputer_.imputation_variance(owner_.equation(), owner_.coefficients_)
+                   : missing;
+    }
+    const auto updates = owner_.update_.evaluate(features_);
+    for (std::size_t slot = 0; slot < out.size(); ++slot) out[slot].update = updates[slot];
+  }
+
+  /// Before the gain. The row's features go to `slot`.
+  double log_watts(std::size_t slot) {
     const auto features = std::span(features_).subspan(slot * blocks_, blocks_);
     posterior_.trend.locate(point_);
     const Level level = posterior_.trend.evaluate(owner_.coefficients_, point_, gradient_);
@@ -99,22 +128,8 @@ class PhysicalEstimator::Row {
     }
     const auto similarities = features.subspan(owner_.gradient_blocks_);
     const auto error_scale = static_cast<float>(error_scale_);
-    return owner_.fitted_.gain *
-           bounded_watts(level.log_watts +
-                         posterior_.correction.evaluate(point_.place, error_scale, similarities));
-  }
-
-  /// The variance of log(watts) that guessed inputs add.
-  double own_variance() {
-    if (!guessed_) return 0;
-    const double scale = owner_.fitted_.interval_scale * error_scale_;
-    return misplaced_share * scale * scale * posterior_.variances.correction +
-           imputer_.imputation_variance(owner_.equation(), owner_.coefficients_);
-  }
-
-  /// What the labels and the trend's uncertainty add to the variance in each slot.
-  std::array<float, QuadraticForm::batch> updates() const {
-    return owner_.update_.evaluate(features_);
+    return level.log_watts +
+           posterior_.correction.evaluate(point_.place, error_scale, similarities);
   }
 
   /// Proportional to the equation's watts in each part.
@@ -157,23 +172,26 @@ PhysicalEstimator::PhysicalEstimator(Fitted fitted)
 }
 
 void PhysicalEstimator::predict(InputColumns inputs, const PredictionBuffers& out) const {
-  Row row(*this);
-  Matrix x(out.watts.size(), fitted_.blend ? equation().inputs().size() : 0);
-  std::array<double, QuadraticForm::batch> error_scales{};
-  for (std::size_t first = 0; first < out.watts.size(); first += error_scales.size()) {
-    const std::size_t count = std::min(error_scales.size(), out.watts.size() - first);
-    for (std::size_t slot = 0; slot < count; ++slot) {
-      row.read(inputs, first + slot);
-      row.copy_to(x, first + slot);
-      out.watts[first + slot] = row.watts(slot);
-      out.systematic_sd[first + slot] = row.own_variance();
-      error_scales[slot] = row.error_scale();
+  const std::size_t rows = out.watts.size();
+  Matrix x(rows, fitted_.blend ? equation().inputs().size() : 0);
+  const auto estimate_with = [&](auto&& scratch, std::size_t rows_at_once) {
+    std::array<RowEstimate, block_rows> estimates;
+    for (std::size_t first = 0; first < rows; first += rows_at_once) {
+      const auto some = std::span(estimates).first(std::min(rows_at_once, rows - first));
+      scratch.estimate(inputs, first, some, x);
+      for (std::size_t i = 0; i < some.size(); ++i) {
+        out.watts[first + i] = fitted_.gain * bounded_watts(some[i].log_watts);
+        out.systematic_sd[first + i] =
+            variance_of_guesses(fitted_, some[i]) +
+            systematic_variance(fitted_, some[i].error_scale, some[i].update);
+      }
     }
-    const auto updates = row.updates();
-    for (std::size_t slot = 0; slot < count; ++slot) {
-      out.systematic_sd[first + slot] +=
-          systematic_variance(fitted_, error_scales[slot], updates[slot]);
-    }
+  };
+  if (rows < fewest_rows_for_a_block) {
+    estimate_with(Row(*this), QuadraticForm::batch);
+  } else {
+    estimate_with(RowBlock(fitted_.posterior, fitted_.input_distribution, coefficients_, update_),
+                  block_rows);
   }
   if (fitted_.blend) fitted_.blend->apply(x, out.watts);
   // A loop of its own lets the processor overlap the roots and exponentials of several rows.

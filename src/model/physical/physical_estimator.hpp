@@ -46,6 +46,9 @@ class PhysicalEstimator : public Estimator {
 
   const Fitted& fitted() const { return fitted_; }
   const Equation& equation() const { return fitted_.posterior.trend.equation; }
+  const Vector& coefficients() const { return coefficients_; }
+  /// `Posterior::update`, with the similarities starting at a whole block.
+  const QuadraticForm& update() const { return update_; }
 
   /// The predictions alone, for any number of rows.
   Vector watts(InputColumns inputs, std::size_t rows) const;
