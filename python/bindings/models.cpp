@@ -6,6 +6,7 @@
 #include "predict/scenario.hpp"
 #include "read/gpu_checks.hpp"
 #include "wattbridge/evaluate.hpp"
+#include "wattbridge/export.hpp"
 #include "wattbridge/fit.hpp"
 #include "wattbridge/model_file.hpp"
 #include "wattbridge/suggest.hpp"
@@ -53,6 +54,12 @@ void bind_model(nb::module_& module) {
           WithoutGil())
       .def(
           "text", [](const Model& model) { return model_to_text(model); }, WithoutGil())
+      .def(
+          "export",
+          [](const Model& model, const std::string& path, const std::string& name, bool overwrite) {
+            export_model(model, path, {.name = name, .overwrite = overwrite});
+          },
+          WithoutGil())
       .def(
           "save",
           [](const Model& model, const std::string& path, bool head_only, bool overwrite) {

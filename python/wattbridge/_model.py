@@ -100,6 +100,14 @@ class Model:
         """
         self._core.save(os.fspath(path), head_only, overwrite)
 
+    def export(self, path: FilePath, *, name: str = "wattbridge", overwrite: bool = False) -> None:
+        """Write the model as one C99 file that needs only libm, as `wattbridge export` does.
+
+        With name="a100", the file defines `a100_predict`. Without `overwrite`, a file that holds
+        anything but an exported model is refused.
+        """
+        self._core.export(os.fspath(path), name, overwrite)
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Model) and other.id == self.id
 

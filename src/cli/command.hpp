@@ -44,6 +44,7 @@ std::unique_ptr<Command> make_doctor_command();
 std::unique_ptr<Command> make_encode_command();
 std::unique_ptr<Command> make_energy_command();
 std::unique_ptr<Command> make_evaluate_command();
+std::unique_ptr<Command> make_export_command();
 std::unique_ptr<Command> make_forecast_command();
 std::unique_ptr<Command> make_gpus_command();
 std::unique_ptr<Command> make_inspect_command();

@@ -13,16 +13,18 @@ bool measures_activity(std::string_view name);
 /// Sets the flags that depend only on a row's inputs, and so are the same for every method.
 class RowFlagger {
  public:
-  explicit RowFlagger(std::span<const ModelInput> inputs);
-
-  void flag_rows(InputColumns columns, std::span<Flags> flags) const;
-
- private:
   struct Rule {
     double low;
     double high;
     bool suffices;  ///< A row with this input alone can be predicted.
   };
+
+  explicit RowFlagger(std::span<const ModelInput> inputs);
+
+  const std::vector<Rule>& rules() const { return rules_; }
+  void flag_rows(InputColumns columns, std::span<Flags> flags) const;
+
+ private:
   std::vector<Rule> rules_;
 };
 

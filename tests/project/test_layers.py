@@ -13,7 +13,7 @@ LAYERS = [
     ["live", "sim"],
     ["read"],
     ["fit"],
-    ["predict"],
+    ["predict", "export"],
     ["energy"],
     ["forecast", "billing", "measure", "study", "online"],
     ["report", "serve", "top"],

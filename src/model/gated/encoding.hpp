@@ -13,22 +13,23 @@ namespace wattbridge::gated {
 /// that runs faster than it did in calibration really draws more.
 class Encoder {
  public:
+  struct Range {
+    double low;
+    double high;
+  };
+
   explicit Encoder(std::span<const ModelInput> inputs);
 
   std::size_t size() const { return inputs_.size(); }
   std::span<const ModelInput> inputs() const { return inputs_; }
   const std::vector<std::string>& names() const { return names_; }
+  const std::vector<Range>& ranges() const { return ranges_; }
 
   /// One column per input. What is missing stays missing.
   Matrix encode(InputColumns columns, std::size_t rows) const;
   Matrix encode(const Samples& samples) const;
 
  private:
-  struct Range {
-    double low;
-    double high;
-  };
-
   std::vector<ModelInput> inputs_;
   std::vector<std::string> names_;
   std::vector<Range> ranges_;

@@ -47,11 +47,11 @@ std::vector<double> run(const Network& network, std::span<const double> weights,
                         Matrix& hidden) {
   std::vector<double> out(x.rows(), weights.back());
   for (std::size_t c = 0; c < network.channels; ++c) {
-    const auto channel = channel_of(network, weights, c);
+    const Network::FixedChannel channel = network.fixed_channel(weights, c);
     const std::span<double> activation = hidden.column(c);
-    affine_columns(affine(channel.context, network.context), channel.input, x, activation);
+    affine_columns(channel.bias, channel.weights, x, activation);
     tanh_in_place(activation);
-    add_scaled(channel.readout * gate_of(channel, network.context), activation, out);
+    add_scaled(channel.readout, activation, out);
   }
   return out;
 }
@@ -68,6 +68,12 @@ std::vector<double> Network::random_weights(std::uint64_t seed) const {
   std::vector<double> weights(weight_count());
   for (double& weight : weights) weight = 0.3 * random.normal();
   return weights;
+}
+
+Network::FixedChannel Network::fixed_channel(std::span<const double> weights, std::size_t c) const {
+  const auto channel = channel_of(*this, weights, c);
+  return {channel.input, affine(channel.context, context),
+          channel.readout * gate_of(channel, context)};
 }
 
 std::vector<double> Network::forward(std::span<const double> weights, const Matrix& x) const {

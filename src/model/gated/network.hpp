@@ -24,6 +24,14 @@ struct Network {
   std::size_t weight_count() const;
   std::vector<double> random_weights(std::uint64_t seed) const;
 
+  /// A channel with the context worked in: it adds readout * tanh(weights . x + bias).
+  struct FixedChannel {
+    std::span<const double> weights;
+    double bias;
+    double readout;
+  };
+  FixedChannel fixed_channel(std::span<const double> weights, std::size_t c) const;
+
   /// Each row's result does not depend on the other rows, to the last bit.
   std::vector<double> forward(std::span<const double> weights, const Matrix& x) const;
 

@@ -22,6 +22,7 @@ class TreeEnsemble : public Regressor {
 
   float offset() const { return offset_; }
   const std::vector<Tree>& trees() const { return trees_; }
+  const MissingValues& missing_values() const { return missing_values_; }
 
   std::vector<double> predict(const Matrix& features) const override;
   bool takes_gaps() const override { return missing_values_.gaps; }
