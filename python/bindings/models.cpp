@@ -9,6 +9,7 @@
 #include "wattbridge/export.hpp"
 #include "wattbridge/fit.hpp"
 #include "wattbridge/model_file.hpp"
+#include "wattbridge/per_device.hpp"
 #include "wattbridge/suggest.hpp"
 
 namespace wattbridge::python {
@@ -117,6 +118,13 @@ void bind_fitting(nb::module_& module) {
       "adapt",
       [](const std::vector<Model>& sources, const Samples& samples, const Gpu& gpu,
          const FitOptions& options) { return adapt(sources, samples, gpu, stoppable(options)); },
+      WithoutGil());
+  module.def(
+      "adapt_per_device",
+      [](const std::vector<Model>& sources, const Samples& samples, const Gpu& gpu,
+         const FitOptions& options) {
+        return adapt_per_device(sources, samples, gpu, stoppable(options));
+      },
       WithoutGil());
   module.def(
       "suggest",

@@ -72,18 +72,20 @@ def adapt(
     scale_base: bool = False,
     l2: float | None = None,
     base_column: str = "",
+    per_device: bool = False,
 ) -> Model:
     """Fit a model for a new GPU from a few labels; rows whose power_w is NaN are unlabelled.
 
     The options are those of `wattbridge adapt`, with `sources` for --from and `l2` for --lambda.
+    With `per_device` the model has a head for each board, and `save` writes a folder.
     """
     options = fit_options(peaks, counters, without, method, seed)
     options.align, options.windows = align, windows
     options.gated.scale_base, options.gated.l2 = scale_base, l2
     options.gated.base_column = base_column
     loaded = load_samples(data, names(counters) + ([base_column] if base_column else []))
-    fit = _core.adapt(core_models(sources), loaded.samples, gpu_of(loaded, gpu), options)
-    return _model_of(fit)
+    fit = _core.adapt_per_device if per_device else _core.adapt
+    return _model_of(fit(core_models(sources), loaded.samples, gpu_of(loaded, gpu), options))
 
 
 def suggest(

@@ -96,7 +96,8 @@ class Model:
     def save(self, path: FilePath, *, head_only: bool = False, overwrite: bool = False) -> None:
         """Write the model file that the command line reads, replacing `path` atomically.
 
-        Without `overwrite`, a file that holds anything but a model is refused.
+        Without `overwrite`, a file that holds anything but a model is refused. A model with a
+        head for each board is written as a folder.
         """
         self._core.save(os.fspath(path), head_only, overwrite)
 
@@ -128,7 +129,7 @@ def _unpickle(text: str, summary: str) -> Model:
 
 
 def load(path: FilePath, *, base_from: FilePath | Sequence[FilePath] = ()) -> Model:
-    """Read a model file. `base_from` may hold the base of a head-only model."""
+    """Read a model file or folder. `base_from` may hold the base of a head-only model."""
     return Model(_core.load_model(os.fspath(path), paths_in(base_from)))
 
 

@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "io/output.hpp"
 #include "io/subprocess.hpp"
+#include "model/model_folder.hpp"
 #include "model/model_text.hpp"
 #include "read/gpu_checks.hpp"
 #include "read/read_inputs.hpp"
@@ -25,7 +26,7 @@ struct Inputs {
   void add(const Argument& argument) {
     const auto& [name, value] = argument;
     if (name == "FILE" || name == "SAMPLES") add_logs(value);
-    if (name == "MODEL" || name == "PATH") files.push_back(value);
+    if (name == "MODEL" || name == "PATH") add_model(value);
     if (name == "GPU" && (lower_case(value).ends_with(".json") || lookup_gpu(value) == nullptr)) {
       files.push_back(value);
     }
@@ -33,6 +34,12 @@ struct Inputs {
       files.insert(files.end(), {"-", value, value.substr(value.find('=') + 1),
                                  find_program(value).value_or("")});
     }
+  }
+
+  void add_model(const std::string& path) {
+    files.push_back(path);
+    if (std::error_code absent; !fs::is_directory(path, absent)) return;
+    std::ranges::copy(files_in_model_folder(path), std::back_inserter(files));
   }
 
   void add_logs(const std::string& name) {
@@ -56,7 +63,11 @@ struct Inputs {
     }
     for (const auto& [name, value] : arguments) {
       const bool is_model = name == "MODEL" || name == "UPDATED";
-      if (is_model && model_destination(value).is_of_kind) load_model(value, options);
+      std::error_code absent;
+      if (is_model && (model_destination(value).is_of_kind || fs::is_directory(value, absent) ||
+                       has_json_format(value, head_format_name))) {
+        load_model(value, options);
+      }
     }
   }
 

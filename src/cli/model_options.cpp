@@ -1,5 +1,8 @@
 #include "cli/model_options.hpp"
 
+#include <algorithm>
+#include <filesystem>
+
 namespace wattbridge::cli {
 
 void declare_load_options(Options& options, LoadOptions& load) {
@@ -8,13 +11,20 @@ void declare_load_options(Options& options, LoadOptions& load) {
 }
 
 void ModelArgument::declare(Options& options) {
-  options.add("MODEL", path_, "A model file").required();
+  options.add("MODEL", path_, "A model file, or a folder from `adapt --per-device`").required();
   declare_load_options(options, load_);
 }
 
 void SourceArguments::declare(Options& options) {
   options.add("--from MODEL", paths_, "A model of another GPU to start from; may be repeated");
   declare_load_options(options, load_);
+}
+
+bool SourceArguments::any_folder() const {
+  return std::ranges::any_of(paths_, [](const std::string& path) {
+    std::error_code absent;
+    return std::filesystem::is_directory(path, absent);
+  });
 }
 
 std::vector<Model> load_models(const std::vector<std::string>& paths, const LoadOptions& load) {

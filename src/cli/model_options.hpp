@@ -29,6 +29,7 @@ class SourceArguments {
  public:
   void declare(Options& options);
   std::vector<Model> load() const { return load_models(paths_, load_); }
+  bool any_folder() const;
 
  private:
   std::vector<std::string> paths_;

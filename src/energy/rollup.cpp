@@ -52,9 +52,8 @@ const Model* Rollup::prepare(Account& account, Moment& moment) {
   if (account.check.mend(moment)) ++impossible_readings_;
   if (options_.on_moment) options_.on_moment(moment);
   if (models == nullptr) return nullptr;
-  if (account.ledger.needs_model(snapshot))
-    return models->find(snapshot.board->gpu, snapshot.counters);
-  return models->has_models() ? models->given(snapshot.board->gpu) : nullptr;
+  if (account.ledger.needs_model(snapshot)) return models->find(*snapshot.board, snapshot.counters);
+  return models->has_models() ? models->given(*snapshot.board) : nullptr;
 }
 
 void Rollup::advance(Account& account, const Moment& moment, const ModelFigures& figures) {

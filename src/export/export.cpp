@@ -9,6 +9,7 @@
 #include "export/methods.hpp"
 #include "io/output.hpp"
 #include "model/estimator.hpp"
+#include "model/headed_model.hpp"
 #include "model/inputs.hpp"
 #include "model/row_flags.hpp"
 
@@ -108,6 +109,7 @@ void write_common_tables(CSource& source, const Model& model) {
 }  // namespace
 
 std::string exported_source(const Model& model, const ExportOptions& options) {
+  if (head_of(model) != nullptr) throw Error("a model with boards' heads cannot be exported");
   CSource source(options.name);
   source.code(first_line);
   source.code(usage);

@@ -127,7 +127,7 @@ void Sampler::book(Samples rows) {
   for (std::size_t k = 0; k < moments.size(); ++k) {
     const energy::Snapshot& snapshot = moments[k].snapshot;
     boards_[board_of(snapshot.board->uuid)].ledger.ask(
-        snapshot, models_.find(snapshot.board->gpu, snapshot.counters), queue_, figures[k]);
+        snapshot, models_.find(*snapshot.board, snapshot.counters), queue_, figures[k]);
   }
   queue_.run();
 

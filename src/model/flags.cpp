@@ -2,7 +2,7 @@
 #include <string_view>
 #include <utility>
 
-#include "wattbridge/model.hpp"
+#include "wattbridge/heads.hpp"
 
 namespace wattbridge {
 
@@ -15,6 +15,7 @@ std::string flag_names(Flags flags) {
       {flag::no_labels, "no_labels"},
       {flag::one_clock, "one_clock"},
       {flag::over_power, "over_power"},
+      {flag::no_head, "no_head"},
   });
   std::string names;
   for (const auto& [bit, name] : known) {

@@ -2,17 +2,20 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include <fmt/core.h>
 
 #include "core/columns.hpp"
 #include "core/parallel.hpp"
 #include "model/estimator.hpp"
+#include "model/headed_model.hpp"
 #include "model/inputs.hpp"
 #include "model/model_json.hpp"
 #include "model/power_limit.hpp"
 #include "model/predict_as_given.hpp"
 #include "model/row_flags.hpp"
+#include "numeric/folds.hpp"
 #include "wattbridge/schema.hpp"
 
 namespace wattbridge {
@@ -81,6 +84,40 @@ void predict_on_all_cores(const Model& model, InputColumns inputs, const Predict
   });
 }
 
+/// The rows of `samples` that each model of a board gets.
+std::map<const Model*, std::vector<std::size_t>> rows_by_model(const Model& model,
+                                                               const Samples& samples) {
+  const RowKeys keys(samples, std::array{column::device_uuid, column::host, column::device});
+  std::map<const Model*, std::vector<std::size_t>> rows;
+  std::vector<std::vector<std::size_t>*> of_key(keys.count);
+  for (std::size_t row = 0; row < samples.size(); ++row) {
+    std::vector<std::size_t>*& own = of_key[keys.of_row[row]];
+    if (own == nullptr) own = &rows[&board_model(model, board_in_row(samples, row))];
+    own->push_back(row);
+  }
+  return rows;
+}
+
+void predict_by_board(const Model& model, const Samples& samples, Predictions& all) {
+  const std::vector<std::span<const double>> inputs = model.input_columns(samples);
+  std::vector<std::vector<double>> gathered(inputs.size());
+  Predictions some;
+  for (const auto& [own, rows] : rows_by_model(model, samples)) {
+    for (std::size_t k = 0; k < inputs.size(); ++k) {
+      if (!inputs[k].empty()) gathered[k] = take(inputs[k], rows);
+    }
+    const std::vector<std::span<const double>> columns(gathered.begin(), gathered.end());
+    predict_on_all_cores(*own, columns, some.buffers(rows.size()));
+    for (std::size_t k = 0; k < rows.size(); ++k) {
+      for (const auto column : {&Predictions::watts, &Predictions::low_w, &Predictions::high_w,
+                                &Predictions::systematic_sd, &Predictions::noise_sd}) {
+        (all.*column)[rows[k]] = (some.*column)[k];
+      }
+      all.flags[rows[k]] = some.flags[k];
+    }
+  }
+}
+
 }  // namespace
 
 PredictionBuffers Predictions::buffers(std::size_t rows) {
@@ -135,7 +172,11 @@ void Model::predict(InputColumns inputs, const PredictionBuffers& out) const {
 Predictions predict_as_given(const Model& model, const Samples& samples) {
   Predictions predictions;
   const PredictionBuffers out = predictions.buffers(samples.size());
-  predict_on_all_cores(model, model.input_columns(samples), out);
+  if (chooses_by_board(model)) {
+    predict_by_board(model, samples, predictions);
+  } else {
+    predict_on_all_cores(model, model.input_columns(samples), out);
+  }
   if (const TextColumn* slices = samples.text(column::slice)) {
     for (std::size_t row = 0; row < samples.size(); ++row) {
       if (slices->codes()[row] != 0) blank_row(out, row, flag::slice);

@@ -7,7 +7,9 @@
 #include "core/text.hpp"
 #include "io/output.hpp"
 #include "io/read_file.hpp"
+#include "model/headed_model.hpp"
 #include "model/methods.hpp"
+#include "model/model_folder.hpp"
 #include "model/model_json.hpp"
 #include "model/model_text.hpp"
 
@@ -39,6 +41,16 @@ Json parse_model(std::string_view text, std::string_view origin) {
   return Json::parse(text, origin);
 }
 
+void add_heads(const Model& model, const std::string& plain_id, Json& json) {
+  const Head* head = head_of(model);
+  if (head == nullptr) return;
+  json.set("id", head_id(*head, plain_id)).set("head", head_to_json(*head, plain_id));
+  if (heads_of(model).empty()) return;
+  Json heads = Json::array();
+  for (const Head& one : heads_of(model)) heads.append(head_to_json(one, plain_id));
+  json.set("heads", std::move(heads));
+}
+
 }  // namespace
 
 std::string model_to_text(const Model& model, const SaveOptions& options) {
@@ -50,6 +62,7 @@ std::string model_to_text(const Model& model, const SaveOptions& options) {
   // Hashed afresh, since a model read from an older format is written in the current one.
   const std::string id = model_content(model.info(), estimator_in(model)).content_hash();
   Json json = model_content(model.info(), estimator_in(model), id);
+  add_heads(model, id, json);
   if (!options.head_only) {
     if (auto base = estimator_in(model).base_json()) json.set("base", *std::move(base));
   }
@@ -63,11 +76,25 @@ Model model_from_text(std::string_view text, std::string_view origin, const Load
   ModelInfo info = model_info_from_json(root);
   auto estimator = method_table(info.method).load(root, info, options);
 
-  std::string id = root["id"].text();
-  if (json.erase("id").erase("base").content_hash() != id) {
+  std::optional<StoredHead> head;
+  std::vector<StoredHead> heads;
+  if (const auto field = root.find("head")) head = head_from_json(*field, std::string(origin));
+  if (const auto field = root.find("heads")) {
+    for (const JsonField& item : field->items()) {
+      heads.push_back(head_from_json(item, std::string(origin)));
+    }
+  }
+
+  // A model with a head has the head's id, and the head has that of all the rest.
+  const std::string id = root["id"].text();
+  const std::string hash =
+      json.erase("id").erase("base").erase("head").erase("heads").content_hash();
+  if (head ? head->id != id || head->model_id != hash : hash != id) {
     throw Error(fmt::format("{}: the model's content does not match its id", origin), damage_hint);
   }
-  return {std::move(info), std::move(estimator), std::move(id)};
+  Model model(std::move(info), std::move(estimator), hash);
+  if (head) model = with_stored_head(model, *std::move(head));
+  return heads.empty() ? model : with_stored_heads(model, std::move(heads));
 }
 
 Destination model_destination(const std::string& path) {
@@ -75,11 +102,16 @@ Destination model_destination(const std::string& path) {
 }
 
 void save_model(const Model& model, const std::string& path, const SaveOptions& options) {
+  if (!heads_of(model).empty()) return save_model_folder(model, path, options);
   check_destinations(std::array{model_destination(path)}, options.overwrite);
   write_file(path, model_to_text(model, options));
 }
 
 Model load_model(const std::string& path, const LoadOptions& options) {
+  if (std::error_code absent; path != "-" && std::filesystem::is_directory(path, absent)) {
+    return load_model_folder(path, options);
+  }
+  if (has_json_format(path, head_format_name)) return load_head_file(path, options);
   LoadOptions with_own_folder = options;
   const auto folder = std::filesystem::path(path).parent_path();
   with_own_folder.base_paths.push_back(folder.empty() ? "." : folder);

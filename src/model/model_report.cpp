@@ -1,8 +1,12 @@
 #include "model/model_report.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "model/headed_model.hpp"
 #include "model/model_json.hpp"
 
 namespace wattbridge {
@@ -19,6 +23,47 @@ std::string input_table(std::span<const ModelInput> inputs) {
     }
   }
   return text_table(rows, "lrrr");
+}
+
+std::string heads_phrase(const Model& model, const Head& head) {
+  const std::string whose =
+      head.labels > 0 ? "of " + describe_board(head.board) : std::to_string(heads_of(model).size());
+  return fmt::format("{}; a board with none is within {:.1f}%, as one standard deviation", whose,
+                     100 * head.spread);
+}
+
+/// The boards that differ most from the part's model.
+std::string head_table(std::vector<HeadSummary> heads) {
+  constexpr std::size_t most_listed = 32;
+  if (heads.empty()) return {};
+  const std::size_t count = heads.size();
+  std::ranges::stable_sort(heads, {}, [](auto& head) { return -std::abs(head.excess_percent); });
+  heads.resize(std::min(count, most_listed));
+  std::ranges::stable_sort(heads, {}, [](auto& head) { return -head.excess_percent; });
+  Rows rows = {{"board", "labels", "over the part's model"}};
+  for (const auto& [board, labels, excess_percent] : heads) {
+    rows.push_back(
+        {describe_board(board), std::to_string(labels), fmt::format("{:+.1f}%", excess_percent)});
+  }
+  std::string text = "\n" + text_table(rows, "lrr");
+  if (count > most_listed) {
+    text += fmt::format("{} differ less; --json lists them all\n",
+                        count_of(count - most_listed, "other"));
+  }
+  return text;
+}
+
+Json heads_json(const std::vector<HeadSummary>& heads) {
+  Json json = Json::array();
+  for (const auto& [board, labels, excess_percent] : heads) {
+    json.append(Json::object()
+                    .set("host", board.host)
+                    .set("device", board.device)
+                    .set("device_uuid", board.uuid)
+                    .set("labels", labels)
+                    .set("excess_percent", excess_percent));
+  }
+  return json;
 }
 
 }  // namespace
@@ -53,14 +98,21 @@ std::string model_report(const Model& model) {
                                           info.preprocessing.window_s, info.preprocessing.lag_s)});
   }
   for (const Fact& fact : estimator_in(model).describe()) rows.push_back({fact.name, fact.value});
-  return fmt::format("{}\n{}", text_table(rows), input_table(info.inputs));
+  if (const Head* head = head_of(model)) {
+    rows.push_back({head->labels > 0 ? "board head" : "board heads", heads_phrase(model, *head)});
+  }
+  return fmt::format("{}\n{}{}", text_table(rows), input_table(info.inputs),
+                     head_table(list_heads(model)));
 }
 
 std::string model_report_json(const Model& model) {
-  return model_content(model.info(), estimator_in(model), model.id())
-      .erase("format")
-      .erase(method_name(model.info().method))
-      .text();
+  Json json = model_content(model.info(), estimator_in(model), model.id());
+  json.erase("format").erase(method_name(model.info().method));
+  if (const Head* head = head_of(model)) {
+    json.set("board_spread_percent", 100 * head->spread)
+        .set("heads", heads_json(list_heads(model)));
+  }
+  return json.text();
 }
 
 }  // namespace wattbridge

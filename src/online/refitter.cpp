@@ -3,31 +3,74 @@
 #include <exception>
 #include <utility>
 
+#include "fit/head_fit.hpp"
+#include "model/groups.hpp"
+#include "model/headed_model.hpp"
+#include "model/predict_as_given.hpp"
+#include "numeric/statistics.hpp"
 #include "wattbridge/fit.hpp"
 
 namespace wattbridge::online {
 namespace {
 
-// Validation on a few labels holds a head back, for the sake of work that it has not seen. A board
-// mostly repeats its work, and the trial on later samples guards against a head that overfits.
-constexpr double head_lambda = 0.01;
+// Validation on a few labels holds a gated fit back, for the sake of work that it has not seen. A
+// board mostly repeats its work, and the trial on later samples guards against overfitting.
+constexpr double gated_lambda = 0.01;
+// A head that leaves more error than this on its own labels needs a better model under it.
+constexpr double most_head_error = 0.025;
 
-FitResult fit(const FitRequest& request) {
+Model fit_part(const FitRequest& request) {
   FitOptions options;
   std::vector<Model> sources;
   if (request.base) {
-    sources.push_back(*request.base);
-    if (request.base->info().method == Method::gated) options.gated.lambda = head_lambda;
+    sources.push_back(plain_model(*request.base));
+    if (request.base->info().method == Method::gated) options.gated.lambda = gated_lambda;
     // The base knows this part's peaks better than a few labels do.
     for (const ModelInput& input : request.base->info().inputs) {
       if (request.labels.has(input.name)) options.peaks[input.name] = input.peak;
     }
   }
+  return adapt(sources, request.labels, request.gpu, options).model;
+}
+
+/// Nothing if no label says how the board differs from `part`.
+std::optional<Model> fit_head(const Model& part, const FitRequest& request) {
+  const std::array rows = {labelled_rows(request.labels)};
+  std::vector<BoardEvidence> evidence = gather_evidence(plain_model(part), request.labels, rows);
+  if (evidence[0].cells.empty()) return {};
+  evidence[0].board = address_of(request.board);
+  Head head = std::move(fit_heads(evidence)[0]);
+  // One board does not show how boards differ.
+  const Head* known = request.part ? head_of(*request.part) : nullptr;
+  head.spread = known != nullptr ? known->spread : Head::usual_spread;
+  return with_head(part, std::move(head));
+}
+
+double mean_error(const Model& model, const Samples& labels) {
+  std::vector<double> errors = predict_as_given(model, labels).watts;
+  const std::span<const double> measured = labels.numbers(column::power);
+  for (std::size_t row = 0; row < errors.size(); ++row) {
+    errors[row] = std::abs(errors[row] / measured[row] - 1);
+  }
+  return mean(errors);
+}
+
+Model fit_board(const FitRequest& request) {
+  // The daemon's own model of a part improves with each board that has seen more kinds of work.
+  const std::size_t known = request.part ? request.part->info().origin.labels : 0;
+  if (known > 0 && (request.base || known >= request.labels.size())) {
+    const std::optional<Model> model = fit_head(*request.part, request);
+    if (model && mean_error(*model, request.labels) <= most_head_error) return *model;
+  }
+  const Model part = fit_part(request);
+  return fit_head(part, request).value_or(part);
+}
+
+FitResult fit(const FitRequest& request) {
   try {
-    return {.board = request.board,
-            .model = adapt(sources, request.labels, request.gpu, options).model};
+    return {.board = request.board.key(), .model = fit_board(request)};
   } catch (const std::exception& error) {
-    return {.board = request.board, .failure = error.what()};
+    return {.board = request.board.key(), .failure = error.what()};
   }
 }
 

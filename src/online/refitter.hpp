@@ -8,16 +8,19 @@
 #include <thread>
 #include <vector>
 
+#include "core/boards.hpp"
 #include "wattbridge/model.hpp"
 
 namespace wattbridge::online {
 
 struct FitRequest {
-  std::string board;
+  BoardName board;
   Gpu gpu;
-  /// What to adapt, or nothing for the built-in prior. It is never an earlier refit, so that old
-  /// labels are not counted again, and `gated` heads share one base.
-  std::optional<Model> base;
+  /// The part's model, for the board to get a head on. There is none until a first board has one.
+  std::optional<Model> part{};
+  /// The operator's model, to adapt where `part` will not do, or nothing for the built-in prior. It
+  /// is never an earlier refit, so that old labels are not counted again.
+  std::optional<Model> base{};
   Samples labels;
 };
 
@@ -27,7 +30,7 @@ struct FitResult {
   std::string failure{};
 };
 
-/// Fits models one at a time, on a thread of its own.
+/// Fits heads one at a time, on a thread of its own.
 class Refitter {
  public:
   Refitter();

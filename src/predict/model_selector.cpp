@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "model/headed_model.hpp"
 #include "wattbridge/error.hpp"
 #include "wattbridge/fit.hpp"
 
@@ -29,7 +30,8 @@ ModelSelector::ModelSelector(std::vector<Model> models, std::optional<Gpu> gpu)
   for (const Model& model : models_) {
     if (model_of(model.info().gpu.name) != &model) {
       throw UsageError(fmt::format("two models are of {}", in_quotes(model.info().gpu.name)),
-                       "Give one model for each part");
+                       "Give one model for each part. `adapt --per-device` makes one with a head "
+                       "for each board");
     }
   }
 }
@@ -90,6 +92,25 @@ const Model* ModelSelector::find(std::string_view name, const Counters& counters
   stood_in_for_ = found.gpu->name;
   if (found.priors.size() == max_priors_per_part) found.priors.clear();
   return &found.priors.emplace(bits, prior_model(*found.gpu, counters.present())).first->second;
+}
+
+const Model* ModelSelector::given(const BoardName& board) {
+  return for_board(given(board.gpu), board);
+}
+
+const Model* ModelSelector::find(const BoardName& board, const Counters& counters) {
+  return for_board(find(board.gpu, counters), board);
+}
+
+const Model* ModelSelector::for_board(const Model* model, const BoardName& board) {
+  if (model == nullptr || !chooses_by_board(*model)) return model;
+  const Model& chosen = board_model(*model, board);
+  if (&chosen == &part_model(*model) && !std::exchange(headless_noted_, true)) {
+    notes_.push_back(fmt::format(
+        "boards with no head get the part's model, with wider intervals; the first is {}",
+        describe_board(address_of(board))));
+  }
+  return &chosen;
 }
 
 std::optional<Error> ModelSelector::unused_models() const {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/boards.hpp"
 #include "core/counters.hpp"
 #include "wattbridge/error.hpp"
 #include "wattbridge/model.hpp"
@@ -30,6 +31,9 @@ class ModelSelector {
   const Model* given(std::string_view name);
   /// Null if the part is unknown, or there are no counters. It stays valid until the next call.
   const Model* find(std::string_view name, const Counters& counters);
+  // The same for one board, which gets its own head of a model that has heads.
+  const Model* given(const BoardName& board);
+  const Model* find(const BoardName& board, const Counters& counters);
 
   /// What was chosen since the last call, where that is not a model of the user's.
   std::vector<std::string> take_notes();
@@ -45,6 +49,7 @@ class ModelSelector {
     bool noted = false;
   };
 
+  const Model* for_board(const Model* model, const BoardName& board);
   const Model* model_of(std::string_view name) const;
   Part identify(std::string_view name) const;
   Part& part(std::string_view name);
@@ -55,6 +60,7 @@ class ModelSelector {
   std::map<std::string, Gpu, std::less<>> described_;
   std::vector<std::string> notes_;
   bool any_fitted_ = false;
+  bool headless_noted_ = false;
   std::string stood_in_for_;
 };
 

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "model/headed_model.hpp"
 #include "model/inputs.hpp"
 #include "model/predict_as_given.hpp"
 #include "wattbridge/error.hpp"
@@ -29,8 +30,8 @@ Predictor::Predictor(Model model, std::span<const std::string> columns)
 }
 
 Predictions Predictor::predict(const Samples& batch) {
-  const bool is_ready =
-      batch.is_clean() && !batch.has(column::timestamp) && !batch.has(column::elapsed);
+  const bool is_ready = batch.is_clean() && !batch.has(column::timestamp) &&
+                        !batch.has(column::elapsed) && !chooses_by_board(model_);
   Samples prepared = is_ready ? Samples() : batch;
   prepare(prepared);
   return predict_prepared(is_ready ? batch : prepared);
@@ -39,6 +40,28 @@ Predictions Predictor::predict(const Samples& batch) {
 void Predictor::prepare(Samples& batch) {
   cleaner_.clean_in_place(batch, cleaning_);
   aligner_.align(batch);
+  if (chooses_by_board(model_)) complete_uuids(batch);
+}
+
+/// A row with no UUID is of the board that was last seen with its host and index, which may not be
+/// the one that was there when the heads were fitted.
+void Predictor::complete_uuids(Samples& batch) {
+  if (batch.text(column::device_uuid) == nullptr && last_uuids_.empty()) return;
+  const RowKeys sockets(batch, std::array{column::host, column::device});
+  std::vector<std::string*> last(sockets.count);
+  TextColumn& uuids = batch.add_text(column::device_uuid);
+  for (std::size_t row = 0; row < batch.size(); ++row) {
+    std::string*& uuid = last[sockets.of_row[row]];
+    if (uuid == nullptr) {
+      const BoardName name = board_in_row(batch, row);
+      uuid = &last_uuids_[{name.host, name.device}];
+    }
+    if (!uuids[row].empty()) {
+      *uuid = uuids[row];
+    } else if (!batch.text_at(column::device, row).empty() && !uuid->empty()) {
+      uuids.set(row, *uuid);
+    }
+  }
 }
 
 Predictions Predictor::predict_prepared(const Samples& batch) {
@@ -55,7 +78,15 @@ Predictions Predictor::predict_prepared(const Samples& batch) {
     if ((flags & flag::no_counters) != 0) ++unusable_;
   }
   note_ranges(batch, predictions.flags);
+  if (chooses_by_board(model_)) note_headless(batch, predictions.flags);
   return predictions;
+}
+
+void Predictor::note_headless(const Samples& batch, std::span<const Flags> flags) {
+  for (std::size_t row = 0; row < flags.size(); ++row) {
+    if ((flags[row] & flag::no_head) == 0 || headless_++ > 0) continue;
+    first_headless_ = describe_board(address_of(board_in_row(batch, row)));
+  }
 }
 
 void Predictor::note_ranges(const Samples& batch, std::span<const Flags> flags) {
@@ -86,6 +117,12 @@ std::vector<std::string> Predictor::warnings() const {
         "labels go from {:.4g} to {:.4g}",
         out_of_range_, count_of(rows_, "row"), printable(input.name), furthest_.reading, input.min,
         input.max));
+  }
+  if (headless_ > 0) {
+    warnings.push_back(fmt::format(
+        "of boards with no head, which get the part's model and wider intervals: {} of {}; the "
+        "first is {}",
+        headless_, count_of(rows_, "row"), first_headless_));
   }
   if (unusable_ > 0) {
     warnings.push_back(fmt::format("no prediction, for lack of counters: {} of {}", unusable_,

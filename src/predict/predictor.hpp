@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,8 @@ class Predictor {
   std::vector<std::string> warnings() const;
 
  private:
+  void complete_uuids(Samples& batch);
+  void note_headless(const Samples& batch, std::span<const Flags> flags);
   void note_ranges(const Samples& batch, std::span<const Flags> flags);
 
   Model model_;
@@ -41,6 +44,9 @@ class Predictor {
   std::size_t rows_ = 0;
   std::size_t out_of_range_ = 0;
   std::size_t unusable_ = 0;
+  std::size_t headless_ = 0;
+  std::string first_headless_;
+  std::map<std::pair<std::string, std::string>, std::string> last_uuids_;  ///< By host and index.
   /// The reading that lay furthest outside the labels' range, as a share of its input's peak.
   struct {
     double distance = 0;

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "model/headed_model.hpp"
 
 namespace wattbridge::serve {
 namespace {
@@ -82,7 +83,7 @@ const Model* Fleet::model_for(WatchedBoard& board, const energy::Snapshot& snaps
   if (board.origin != ModelOrigin::calibrated) {
     const Choice choice = choose_model(snapshot.board->gpu, snapshot.counters);
     if (choice.model != nullptr) {
-      board.model = *choice.model;
+      board.model = board_model(*choice.model, *snapshot.board);
       board.origin = choice.origin;
     }
   }
@@ -149,13 +150,20 @@ void Fleet::learn(WatchedBoard& board, const online::Label& label) {
                              100 * (*outcome.drift - 1)));
   }
   if (outcome.swap) swap_model(board, std::move(*outcome.swap));
-  if (auto labels = board.calibrator->begin_fit()) {
-    const Model* given = selector_.given(id.gpu);
-    refitter_.submit({.board = id.key(),
-                      .gpu = board.model->info().gpu,
-                      .base = given == nullptr ? std::nullopt : std::optional(*given),
-                      .labels = std::move(*labels)});
+  if (auto labels = board.calibrator->begin_fit()) request_fit(board, std::move(*labels));
+}
+
+void Fleet::request_fit(const WatchedBoard& board, Samples labels) {
+  const BoardName& id = board.account.id;
+  online::FitRequest request{
+      .board = id, .gpu = board.model->info().gpu, .labels = std::move(labels)};
+  if (const Model* given = selector_.given(id.gpu)) {
+    request.part = request.base = part_model(*given);
+  } else if (const auto shared = calibrated_parts_.find(id.gpu);
+             shared != calibrated_parts_.end()) {
+    request.part = shared->second;
   }
+  refitter_.submit(std::move(request));
 }
 
 void Fleet::swap_model(WatchedBoard& board, online::Outcome::Swap swap) {
@@ -172,8 +180,9 @@ void Fleet::swap_model(WatchedBoard& board, online::Outcome::Swap swap) {
 }
 
 void Fleet::offer_to_siblings(const WatchedBoard& board) {
-  Model& best = calibrated_parts_.try_emplace(board.account.id.gpu, *board.model).first->second;
-  if (board.model->info().origin.labels >= best.info().origin.labels) best = *board.model;
+  const Model& part = part_model(*board.model);
+  Model& best = calibrated_parts_.try_emplace(board.account.id.gpu, part).first->second;
+  if (part.info().origin.labels >= best.info().origin.labels) best = part;
 }
 
 void Fleet::collect_fits() {
@@ -212,9 +221,10 @@ void Fleet::commit(std::size_t page) {
     if (state_ && board.model_unsaved) state_->save_calibration(board);
     board.model_unsaved = false;
   }
+  if (state_) state_->remove_unused_parts();
 }
 
-void Fleet::save_labels() const {
+void Fleet::save_labels() {
   for (const auto& [key, board] : boards_) {
     if (state_ && board.calibrator) state_->save_calibration(board);
   }

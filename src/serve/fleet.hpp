@@ -40,7 +40,7 @@ class Fleet {
   void commit(std::size_t page);
   void mark_scraped(std::size_t page, double time_s);
   /// Saves the labels too, which `commit` does only with a new model.
-  void save_labels() const;
+  void save_labels();
   void wait_for_fits() { refitter_.wait(); }
 
   const WatchedBoards& boards() const { return boards_; }
@@ -64,6 +64,7 @@ class Fleet {
   WatchedBoard* admit(const BoardName& id);
   Choice choose_model(std::string_view name, const Counters& counters);
   void start_calibrating(WatchedBoard& board);
+  void request_fit(const WatchedBoard& board, Samples labels);
   void swap_model(WatchedBoard& board, online::Outcome::Swap swap);
   void learn(WatchedBoard& board, const online::Label& label);
   void offer_to_siblings(const WatchedBoard& board);
@@ -74,7 +75,7 @@ class Fleet {
   ModelSelector selector_;
   std::optional<StateFolder> state_;
   WatchedBoards boards_;
-  /// For each part, the calibrated model with the most labels.
+  /// For each part, the model with the most labels, on which its boards' heads are fitted.
   std::map<std::string, Model, std::less<>> calibrated_parts_;
   std::size_t calibrators_ = 0;
   bool is_frozen_ = false;

@@ -2,14 +2,17 @@
 
 #include <algorithm>
 #include <limits>
+#include <set>
+#include <utility>
 
 #include <fmt/core.h>
 
 #include "core/spelling.hpp"
 #include "core/text.hpp"
 #include "formats/table_writer.hpp"
-#include "io/hash.hpp"
 #include "io/read_file.hpp"
+#include "model/headed_model.hpp"
+#include "model/model_folder.hpp"
 #include "model/model_text.hpp"
 #include "serve/account_json.hpp"
 #include "wattbridge/read.hpp"
@@ -21,20 +24,11 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view accounts_file = "energy.jsonl";
 constexpr std::string_view format_name = "wattbridge-state";
-constexpr std::size_t longest_name = 100;
 
 class NewerFormat : public Error {
  public:
   using Error::Error;
 };
-
-/// A UUID stays as it is. Other keys come from outside, and must not steer the path.
-std::string file_name(const std::string& key) {
-  std::string name = key.substr(0, longest_name);
-  std::ranges::replace_if(
-      name, [](char c) { return !is_letter(c) && !is_digit(c) && c != '-'; }, '_');
-  return name == key ? name : name + "-" + sha256(key).substr(0, 8);
-}
 
 /// Takes the state from the sight of others, since it names tenants, and removes what a process
 /// that was killed while it saved has left. A folder that holds other things too keeps its mode.
@@ -87,7 +81,8 @@ void read_line(std::string_view line, std::size_t number, const std::string& pat
 bool descends_from(const Model& model, const Model* base) {
   if (base == nullptr) return true;
   const auto& sources = model.info().origin.sources;
-  return std::ranges::count(sources, base->id(), &SourceModel::id) > 0;
+  return std::ranges::count(sources, plain_model(*base).id(), &SourceModel::id) > 0 ||
+         (head_of(model) != nullptr && plain_id(model) == plain_id(*base));
 }
 
 }  // namespace
@@ -148,7 +143,7 @@ void StateFolder::save_accounts(const WatchedBoards& boards) const {
   output.commit();
 }
 
-void StateFolder::load_calibration(WatchedBoard& board, const Model* base) const {
+void StateFolder::load_calibration(WatchedBoard& board, const Model* base) {
   const auto load = [&](const std::string& path, const auto& read) {
     try {
       if (fs::exists(path)) read(path);
@@ -160,7 +155,7 @@ void StateFolder::load_calibration(WatchedBoard& board, const Model* base) const
     *board.calibrator = online::Calibrator(read_samples(path));
   });
   load(path_of(board, "models", ".json"), [&](const std::string& path) {
-    Model model = load_model(path);
+    Model model = load_board_model(path);
     if (!descends_from(model, base)) {
       log_(fmt::format("{} was not calibrated from this --model, and is not used", path));
       return;
@@ -170,10 +165,51 @@ void StateFolder::load_calibration(WatchedBoard& board, const Model* base) const
   });
 }
 
-void StateFolder::save_calibration(const WatchedBoard& board) const {
+Model StateFolder::load_board_model(const std::string& path) {
+  if (!has_json_format(path, head_format_name)) return load_model(path);
+  StoredHead head = read_head_file(path);
+  const std::string part_path = folder_ / "models" / part_file_name(head.model_id);
+  if (!loaded_parts_.contains(part_path)) loaded_parts_.emplace(part_path, load_model(part_path));
+  return with_stored_head(loaded_parts_.at(part_path), std::move(head));
+}
+
+void StateFolder::save_board_model(const std::string& path, const Model& model) {
+  has_saved_models_ = true;
+  const Head* head = head_of(model);
+  if (head == nullptr) return write_file(path, model_to_text(model), Output::Mode::owner_only);
+  // The part's model goes first, so that a crash leaves no head without one.
+  const std::string id = plain_id(model);
+  write_file(folder_ / "models" / part_file_name(id), model_to_text(part_model(model)),
+             Output::Mode::owner_only);
+  write_file(path, head_to_json(*head, id).text(), Output::Mode::owner_only);
+}
+
+void StateFolder::remove_unused_parts() {
+  if (!std::exchange(has_saved_models_, false)) return;
+  std::set<fs::path> unused;
+  std::set<fs::path> used;
+  for (const fs::path file : files_in_model_folder(folder_ / "models")) {
+    if (is_part_file_name(file.filename().string())) {
+      unused.insert(file);
+    } else if (has_json_format(file, head_format_name)) {
+      try {
+        used.insert(file.parent_path() / part_file_name(read_head_file(file).model_id));
+      } catch (const Error&) {
+        return;  // It may be of any of them. It is set aside when its board is next seen.
+      }
+    }
+  }
+  for (const fs::path& file : unused) {
+    if (used.contains(file)) continue;
+    std::error_code ignored;
+    fs::remove(file, ignored);
+    loaded_parts_.erase(file);
+  }
+}
+
+void StateFolder::save_calibration(const WatchedBoard& board) {
   if (board.origin == ModelOrigin::calibrated) {
-    write_file(path_of(board, "models", ".json"), model_to_text(*board.model),
-               Output::Mode::owner_only);
+    save_board_model(path_of(board, "models", ".json"), *board.model);
   }
   const Samples labels = board.calibrator->labels().table();
   if (labels.empty()) return;
@@ -182,7 +218,7 @@ void StateFolder::save_calibration(const WatchedBoard& board) const {
 
 std::string StateFolder::path_of(const WatchedBoard& board, std::string_view folder,
                                  std::string_view suffix) const {
-  return folder_ / folder / file_name(board.account.id.key()).append(suffix);
+  return folder_ / folder / board_file_name(board.account.id.key()).append(suffix);
 }
 
 void StateFolder::set_aside(const std::string& path, std::string_view reason) const {

@@ -9,6 +9,7 @@
 #include "energy/linear_model.hpp"
 #include "io/json.hpp"
 #include "io/read_file.hpp"
+#include "model/headed_model.hpp"
 #include "model/model_text.hpp"
 #include "numeric/random.hpp"
 #include "serve/service_rig.hpp"
@@ -161,11 +162,12 @@ TEST(PredictRoute, NamesWhatIsWrong) {
 class Replay {
  public:
   /// The mean relative error of the served predictions.
-  double run(Rig& rig, std::size_t polls, double factor) {
+  double run(Rig& rig, std::size_t polls, double factor, std::string_view uuid = "GPU-1") {
     double error = 0;
     for (std::size_t k = 0; k < polls; ++k, ++poll_) {
       Samples row = work_.select(std::vector{poll_ / 4 % 8 * 29});
-      row.add_text(column::device_uuid).fill("GPU-1");
+      row.add_text(column::device_uuid).fill(uuid);
+      row.add_text(column::device).fill(uuid);
       row.remove(column::power_limit);  // It would bound the predictions, but not these readings.
       double& watts = row.add_numbers(column::power)[0];
       watts *= factor * (1 + 0.01 * random_.normal());
@@ -211,6 +213,44 @@ TEST(Recalibration, FitsAGatedHeadOverTheGivenBase) {
   Rig rig({.models = {train(sim::sweep_table(t4, 240, 5), t4, {.method = Method::gated}).model}});
   expect_a_step_to_be_corrected(rig);
   EXPECT_EQ(rig.sum("model_info", R"(method="gated",origin="calibrated")"), 1);
+}
+
+TEST(Recalibration, BoardsGetHeadsOnTheGivenModelWhichMakeAFolder) {
+  const test::TempDir folder;
+  const Gpu t4 = find_gpu("t4");
+  const Model given = train(sim::sweep_table(t4, 240), t4).model;
+  Rig rig({.models = {given}, .state_folder = folder.path()});
+  for (const auto& [uuid, factor] : {std::pair{"GPU-1", 0.9}, {"GPU-2", 1.08}}) {
+    Replay replay;
+    replay.run(rig, 96, factor, uuid);
+    EXPECT_LT(replay.run(rig, 32, factor, uuid), 0.02);
+    EXPECT_LT(folder.read(fmt::format("models/{}.json", uuid)).size(), 2000);
+  }
+  const Model stored = load_model(folder.path("models"));
+  EXPECT_EQ(plain_model(stored).id(), given.id());
+  ASSERT_EQ(list_heads(stored).size(), 2);
+
+  // Another daemon serves each of them to its own board.
+  rig.restart({.models = {stored}, .recalibrate = false});
+  EXPECT_LT(Replay().run(rig, 32, 0.9, "GPU-1"), 0.02);
+  EXPECT_LT(Replay().run(rig, 32, 1.08, "GPU-2"), 0.02);
+  EXPECT_LT(Replay().run(rig, 32, 1, "GPU-3"), 0.03);
+
+  rig.restart({.models = {given}, .state_folder = folder.path()});
+  EXPECT_LT(Replay().run(rig, 4, 0.9, "GPU-1"), 0.03);
+  EXPECT_EQ(rig.sum("model_info", "calibrated"), 1);
+}
+
+TEST(Recalibration, BoardsShareTheDaemonsModelOfTheirPart) {
+  const test::TempDir folder;
+  Rig rig({.state_folder = folder.path()});
+  Replay().run(rig, 128, 1, "GPU-1");
+  Replay replay;
+  replay.run(rig, 96, 0.9, "GPU-2");
+  EXPECT_LT(replay.run(rig, 32, 0.9, "GPU-2"), 0.025);
+  EXPECT_EQ(list_heads(load_model(folder.path("models"))).size(), 2);
+  const std::filesystem::directory_iterator files(folder.path("models"));
+  EXPECT_EQ(std::distance(begin(files), end(files)), 3) << "earlier models of the part are removed";
 }
 
 TEST(Recalibration, ABoardWithNoSensorTakesItsSiblingsModel) {

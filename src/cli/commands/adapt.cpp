@@ -2,7 +2,10 @@
 #include "cli/console.hpp"
 #include "cli/fit_options.hpp"
 #include "cli/model_options.hpp"
+#include "io/output.hpp"
+#include "model/model_folder.hpp"
 #include "model/model_text.hpp"
+#include "wattbridge/per_device.hpp"
 
 namespace wattbridge::cli {
 namespace {
@@ -18,11 +21,14 @@ class AdaptCommand : public Command {
                 "gives a model of the datasheet, with wide intervals.",
             .example =
                 "wattbridge adapt a100.csv --gpu a100-sxm4-80gb --from v100-model.json "
-                "-o a100-model.json"};
+                "-o a100-model.json\n"
+                "wattbridge adapt logs/ --per-device -o h100-fleet/"};
   }
 
   void declare(Options& options) override {
-    options.add_output(output_, save_.overwrite, "Where to write the model");
+    options.add_output(output_, save_.overwrite, "Where to write the model").value_name("PATH");
+    options.flag("--per-device", per_device_,
+                 "Write a folder, with the part's model and a head for each board");
     sources_.declare(options);
     fit_.declare_method(options);
     options.section("For the gated method");
@@ -36,18 +42,22 @@ class AdaptCommand : public Command {
   }
 
   std::vector<Destination> destinations(const std::string& path) override {
+    if (per_device_) return model_folder_files(path);
     return {model_destination(path)};
   }
 
-  // A head would replace its own base.
+  // A head would replace its own base, and one file would spoil the folder that it is part of.
   bool updates(std::string_view option) const override {
-    return option == "--from" && !save_.head_only;
+    return option == "--from" && !save_.head_only && (per_device_ || !sources_.any_folder());
   }
 
   int run() override {
+    if (!per_device_) check_writable(output_);
     const std::vector<Model> sources = sources_.load();
     const FitInputs inputs = fit_.load();
-    const Fit fit = adapt(sources, inputs.samples, inputs.gpu, inputs.options);
+    const Fit fit = per_device_
+                        ? adapt_per_device(sources, inputs.samples, inputs.gpu, inputs.options)
+                        : adapt(sources, inputs.samples, inputs.gpu, inputs.options);
     save_model(fit.model, output_, save_);
     print_to_stderr(fit.summary.report() + "\n");
     return 0;
@@ -58,6 +68,7 @@ class AdaptCommand : public Command {
   SourceArguments sources_;
   SaveOptions save_;
   std::string output_;
+  bool per_device_ = false;
 };
 
 }  // namespace

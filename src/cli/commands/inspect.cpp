@@ -6,6 +6,7 @@
 #include "cli/read_options.hpp"
 #include "core/text.hpp"
 #include "io/byte_source.hpp"
+#include "model/model_folder.hpp"
 #include "model/model_report.hpp"
 #include "read/log_report.hpp"
 
@@ -15,6 +16,7 @@ namespace {
 /// A model is JSON, which no log is. A pipe can be read only once, so it is taken for a log.
 bool is_model(const std::string& path) {
   std::error_code ignored;
+  if (std::filesystem::is_directory(path, ignored)) return is_model_folder(path);
   if (path == "-" || !std::filesystem::is_regular_file(path, ignored)) return false;
   std::string start(256, ' ');
   file_bytes(path)->read(start);
@@ -33,7 +35,7 @@ class InspectCommand : public Command {
   }
 
   void declare(Options& options) override {
-    options.add("INPUT", inputs_, "A model file, or logs: files, folders, or - for standard input")
+    options.add("INPUT", inputs_, "A model, or logs: files, folders, or - for standard input")
         .required();
     options.flag("--json", json_, "Print JSON");
     declare_load_options(options, load_);

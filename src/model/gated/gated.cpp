@@ -11,6 +11,7 @@
 #include "model/gated/gated_estimator.hpp"
 #include "model/gated/head.hpp"
 #include "model/gated/xgboost_json.hpp"
+#include "model/headed_model.hpp"
 #include "model/inputs.hpp"
 #include "numeric/metrics.hpp"
 #include "numeric/random.hpp"
@@ -84,7 +85,8 @@ CrossValidated<std::shared_ptr<const Regressor>> make_regressor(const FeatureLay
 }
 
 const std::shared_ptr<const FrozenBase>& base_of(const Model& source) {
-  const auto& base = dynamic_cast<const GatedEstimator&>(estimator_in(source)).parts().base;
+  const auto& base =
+      dynamic_cast<const GatedEstimator&>(estimator_in(plain_model(source))).parts().base;
   if (!base) {
     throw Error("the source model corrects a column of predictions, so it has no base to pass on",
                 "Adapt from a model that `train` made, or pass --base-column again");

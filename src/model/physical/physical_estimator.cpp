@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "model/headed_model.hpp"
 #include "model/physical/imputer.hpp"
 #include "model/physical/physical_json.hpp"
 #include "model/physical/row_block.hpp"
@@ -310,7 +311,7 @@ std::vector<Fact> PhysicalEstimator::describe() const {
 }
 
 const PhysicalEstimator& estimator_of(const Model& model, std::string_view ability) {
-  const auto* estimator = dynamic_cast<const PhysicalEstimator*>(&estimator_in(model));
+  const auto* estimator = dynamic_cast<const PhysicalEstimator*>(&estimator_in(plain_model(model)));
   if (estimator == nullptr) {
     throw Error(fmt::format("only a physical model can {}, and this one is {}", ability,
                             method_name(model.info().method)),
