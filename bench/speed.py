@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Print wattbridge's prediction speed as ratios to XGBoost and pandas, on one core in one run.
+"""Print the speed of prediction, as ratios to XGBoost and pandas on one core, and what fits cost.
 
 Run scripts/test first, then .venv/bin/python bench/speed.py. The input is simulated, and every
 time is CPU time.
@@ -40,9 +40,9 @@ def wattbridge(*arguments: object) -> None:
     subprocess.run(command, check=True, capture_output=True)
 
 
-def cost_of_predicting(model: str, log: str) -> Cost:
+def cost_of(*arguments: object) -> Cost:
     """Through GNU time, since a child of this process would inherit its peak memory."""
-    command = [str(BUILD / "wattbridge"), "predict", model, log, "-o", "ours.csv"]
+    command = [str(BUILD / "wattbridge"), *map(str, arguments)]
     timed = ["time", "-f", "%U %S %M", "-o", "cost.txt", *command]
     subprocess.run(timed, check=True, capture_output=True)
     user, system, kibibytes = map(float, Path("cost.txt").read_text().split())
@@ -131,7 +131,7 @@ def report_from_log(booster: xgboost.Booster, table: pd.DataFrame) -> None:
     print(f"pandas {pd.__version__} and XGBoost, {10 * len(table):,} rows of dmon: {peer:.2f} s")
     for method in ("gated", "physical"):
         short, long = (
-            min(cost_of_predicting(f"{method}.json", log) for _ in range(3))
+            min(cost_of("predict", f"{method}.json", log, "-o", "ours.csv") for _ in range(3))
             for log in ("short.dmon", "long.dmon")
         )
         print(
@@ -141,14 +141,39 @@ def report_from_log(booster: xgboost.Booster, table: pd.DataFrame) -> None:
         )
 
 
+def report_fits(rows: int) -> None:
+    def report(what: str, *arguments: object) -> None:
+        cost = cost_of(*arguments, "--gpu", TARGET, "-o", f"fits/{arguments[0]}.out")
+        print(f"{what}: {cost.seconds:.1f} s in {cost.mebibytes:.0f} MiB")
+
+    def with_labels(share: float, table: pd.DataFrame) -> str:
+        labelled = np.random.default_rng(0).random(len(table)) < share
+        table.assign(power_w=table["power_w"].where(labelled)).to_csv("some.csv", index=False)
+        return "some.csv"
+
+    samples = f"fits/{TARGET}.csv"
+    for size in (rows, 10 * rows):
+        wattbridge("simulate", "--gpu", TARGET, "--samples", size, "-o", "fits")
+        report(f"train, {size:,} rows", "train", samples)
+    half = with_labels(0.5, pd.read_csv(samples))
+    report(f"suggest -n 30, {10 * rows:,} rows, half labelled", "suggest", half, "-n", 30)
+    tenth = with_labels(0.1, pd.read_csv(f"{TARGET}.csv"))
+    report("adapt --from, 6,000 rows, a tenth labelled", "adapt", tenth, "--from", "source.json")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=100_000, help="the long log has ten times this")
-    rows = parser.parse_args().rows
+    parser.add_argument("--fits", action="store_true", help="time fits in place of predictions")
+    arguments = parser.parse_args()
+    rows = arguments.rows
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         booster = make_models()
+        if arguments.fits:
+            report_fits(rows)
+            return
         table = pd.read_csv(f"{TARGET}.csv")[list(DMON_NAMES)].fillna(0)
         table = table.sample(rows, replace=True, random_state=0)
         report_in_memory(booster, table)

@@ -12,6 +12,7 @@
 #include "model/headed_model.hpp"
 #include "model/inputs.hpp"
 #include "model/row_flags.hpp"
+#include "numeric/statistics.hpp"
 
 namespace wattbridge {
 namespace {
@@ -103,6 +104,7 @@ void write_common_tables(CSource& source, const Model& model) {
   }
   source.array("struct wb_rule", "rules", rules);
   source.integer("standing_flags", info.origin.labels == 0 ? flag::no_labels : 0);
+  source.number("z_90", z_90);
   source.number("usual_limit_w", estimator_in(model).limit_w());
 }
 

@@ -1,8 +1,7 @@
 // The C form of GatedEstimator::predict and ErrorModel::apply.
 R"c(
 static void wb_add_interval(const double *inputs, wb_prediction *out) {
-  const double z_90 = 1.6448536269514722;
-  const double sd = wb_margin / z_90;
+  const double sd = wb_margin / wb_z_90;
   const double noise = (1 - wb_systematic_share) * sd * sd;
   double variance = sd * sd, farthest = 0, factor;
   if (out->flags & wb_out_of_range) {
@@ -17,7 +16,7 @@ static void wb_add_interval(const double *inputs, wb_prediction *out) {
   for (int k = 0; k < wb_input_count; ++k) {
     if (isnan(inputs[k])) variance += wb_inputs[k].missing_sd * wb_inputs[k].missing_sd;
   }
-  factor = exp(wb_min(3, z_90 * sqrt(variance)));
+  factor = exp(wb_min(3, wb_z_90 * sqrt(variance)));
   out->low_w = out->watts / factor;
   out->high_w = out->watts * factor;
   out->systematic_sd = sqrt(wb_max(0, variance - noise));

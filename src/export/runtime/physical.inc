@@ -47,17 +47,15 @@ static double wb_noise_variance(double watts) {
 }
 
 static void wb_add_interval(double systematic, wb_prediction *out) {
-  const double z_90 = 1.6448536269514722;
   const double noise = wb_noise_variance(out->watts);
-  const double ratio = exp(z_90 * sqrt(systematic + noise));
-  const double ceiling_w = 1.1 * wb_coefficients[wb_limit_index];
+  const double ratio = exp(wb_z_90 * sqrt(systematic + noise));
   out->systematic_sd = sqrt(systematic);
   out->noise_sd = sqrt(noise);
   out->low_w = out->watts / ratio;
   out->high_w = out->watts * ratio;
-  if (out->high_w > ceiling_w) { /* Only noise takes a reading further over the limit. */
-    const double overshoot = wb_min(exp(z_90 * out->noise_sd), 1.15);
-    out->high_w = wb_min(out->high_w, wb_max(ceiling_w, out->watts) * overshoot);
+  if (out->high_w > wb_ceiling_w) { /* Only noise takes a reading further over the limit. */
+    const double overshoot = wb_min(exp(wb_z_90 * out->noise_sd), 1.15);
+    out->high_w = wb_min(out->high_w, wb_max(wb_ceiling_w, out->watts) * overshoot);
   }
 }
 

@@ -11,4 +11,6 @@ struct wb_scatter { double watts, variance; };
 /* Places along `inputs` are measured from `origin`. For each 16 centres, `packed` has their squared
    distances from there, -2 times their places along each input, and their weights. */
 struct wb_surface { int block_count, input_count; const int *inputs; const float *origin, *packed; };
+
+#define wb_ceiling_w (1.1 * wb_coefficients[wb_limit_index])
 )c"
