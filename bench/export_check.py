@@ -23,6 +23,11 @@ WATTBRIDGE = ROOT / "build/wattbridge"
 TIMED_ROWS = 2000
 
 
+def on_boards(table: pd.DataFrame, count: int) -> pd.DataFrame:
+    """Each table is of one board, so its rows are dealt out to invented ones."""
+    return table.assign(device_uuid=[f"GPU-{row % count}" for row in range(len(table))])
+
+
 def models_of(table: Path, source: Path, folder: Path) -> Iterator[tuple[str, Path]]:
     """Trained on the table, and adapted to 100 of its rows from another GPU."""
     labels = folder / "labels.csv"
@@ -38,6 +43,10 @@ def models_of(table: Path, source: Path, folder: Path) -> Iterator[tuple[str, Pa
         yield f"{name}, trained", folder / "model.json"
         output_of(WATTBRIDGE, *adapt, "-o", folder / "model.json")
         yield f"{name}, adapted", folder / "model.json"
+    on_boards(pd.read_csv(labels), 3).to_csv(labels, index=False)
+    heads = folder / f"{table.parent.name}-{table.stem}"
+    output_of(WATTBRIDGE, *adapt[:4], "--per-device", "-o", heads)
+    yield "physical, with heads", heads
 
 
 def single_row_ns(
@@ -63,9 +72,8 @@ def check(model: Path, table: Path, folder: Path, cc: str) -> dict[str, float]:
     output_of(WATTBRIDGE, "export", model, "-o", folder / "model.c")
     exported = Exported(folder / "model.c", [cc, *STRICT, "-O2"])
     whole = pd.read_csv(table)
-    with_gaps(whole, whole.columns.drop(["workload", "power_w"])).to_csv(
-        folder / "rows.csv", index=False
-    )
+    gaps = with_gaps(whole, whole.columns.drop(["workload", "power_w"]))
+    on_boards(gaps, 4).to_csv(folder / "rows.csv", index=False)
     rows = table_of(WATTBRIDGE, "convert", folder / "rows.csv")
     gap_w = largest_gap_w(
         exported.predict(rows), table_of(WATTBRIDGE, "predict", model, folder / "rows.csv")

@@ -11,7 +11,13 @@ import pandas as pd
 
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic"]
 WATTS = ["predicted_w", "low_w", "high_w"]
-FLAGS = {1: "missing_counter", 2: "out_of_range", 4: "no_counters", 16: "no_labels"}
+FLAGS = {
+    1: "missing_counter",
+    2: "out_of_range",
+    4: "no_counters",
+    16: "no_labels",
+    32768: "no_head",
+}
 
 
 class Prediction(ctypes.Structure):
@@ -42,6 +48,7 @@ class Exported:
         output_of(*compiler, "-shared", "-fPIC", source, "-o", self.path, "-lm")
         self.library = ctypes.CDLL(str(self.path))
         self.library.wattbridge_predict.restype = Prediction
+        self.library.wattbridge_predict_board.restype = Prediction
 
     def text(self, name: str) -> str:
         return (ctypes.c_char_p.in_dll(self.library, f"wattbridge_{name}").value or b"").decode()
@@ -62,8 +69,15 @@ class Exported:
     def predict(self, table: pd.DataFrame) -> pd.DataFrame:
         limits = table.get("power_limit_w", np.full(len(table), np.nan))
         rows = []
-        for inputs, limit in zip(self.inputs(table), limits, strict=True):
-            out = self.library.wattbridge_predict(inputs.ctypes, ctypes.c_double(limit))
+        boards = table.reindex(columns=["device_uuid", "host", "device"]).to_numpy()
+        for inputs, limit, board in zip(self.inputs(table), limits, boards, strict=True):
+            arguments = (inputs.ctypes, ctypes.c_double(limit))
+            names = [name.encode() if isinstance(name, str) else None for name in board]
+            if any(names):
+                head = self.library.wattbridge_find_head(*names)
+                out = self.library.wattbridge_predict_board(head, *arguments)
+            else:
+                out = self.library.wattbridge_predict(*arguments)
             flags = ";".join(name for bit, name in FLAGS.items() if out.flags & bit)
             rows.append((out.predicted_w, out.low_w, out.high_w, flags))
         return pd.DataFrame(rows, columns=[*WATTS, "flags"])

@@ -13,7 +13,7 @@ enum { seconds = 120, seconds_per_job = 20 };
 enum { largest_rise_mhz = 4 * step_mhz };
 
 /* The top of the interval, if the board's work went on at `mhz`. */
-static double high_w_at(const struct counters *now, int mhz) {
+static double high_w_at(int head, const struct counters *now, int mhz) {
   double inputs[gpu_input_count];
   for (int k = 0; k < gpu_input_count; ++k) inputs[k] = NAN;
   inputs[gpu_sm_active] = now->sm_active;
@@ -21,12 +21,12 @@ static double high_w_at(const struct counters *now, int mhz) {
   inputs[gpu_tensor_active] = now->tensor_active;
   inputs[gpu_dram_active] = now->dram_active;
   inputs[gpu_sm_clock_mhz] = mhz;
-  return gpu_predict(inputs, NAN).high_w;
+  return gpu_predict_board(head, inputs, NAN).high_w;
 }
 
 /* Sets the highest clock that all boards can share. Returns the most that they should draw there,
    which is over the budget if even the lowest clock is too high. */
-static double hold(double budget_w) {
+static double hold(const int *heads, double budget_w) {
   struct counters now[board_count];
   for (int board = 0; board < board_count; ++board) now[board] = read_counters(board);
 
@@ -35,7 +35,9 @@ static double hold(double budget_w) {
   double high_w;
   for (;; mhz -= step_mhz) {
     high_w = 0;
-    for (int board = 0; board < board_count; ++board) high_w += high_w_at(&now[board], mhz);
+    for (int board = 0; board < board_count; ++board) {
+      high_w += high_w_at(heads[board], &now[board], mhz);
+    }
     /* A board with no prediction makes the sum NaN, and so gets the lowest clock. */
     if (high_w <= budget_w || mhz == lowest_mhz) break;
   }
@@ -50,13 +52,17 @@ int main(int argc, char **argv) {
     fputs("usage: power_cap WATTS\n", stderr);
     return 2;
   }
+  int heads[board_count];
+  for (int board = 0; board < board_count; ++board) {
+    heads[board] = gpu_find_head(board_uuid(board), NULL, NULL);
+  }
   puts("second,sm_clock_mhz,high_w,true_w");
   for (int second = 0; second < seconds; ++second) {
     const int round = second / seconds_per_job;
     for (int board = 0; board < board_count; ++board) {
       start_job(board, (5 * round + board * (round + 1)) % job_count);
     }
-    const double high_w = hold(budget_w);
+    const double high_w = hold(heads, budget_w);
     double true_w = 0;
     for (int board = 0; board < board_count; ++board) true_w += true_watts(board);
     printf("%d,%d,%.0f,%.0f\n", second, read_counters(0).sm_clock_mhz, high_w, true_w);

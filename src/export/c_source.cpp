@@ -80,6 +80,10 @@ std::string string_literal(std::string_view text) {
 std::string literal(double value) { return number_literal(value, ""); }
 std::string literal(float value) { return number_literal(value, "f"); }
 
+std::string initialiser(std::span<const double> values) {
+  return values.empty() ? "{0}" : "{" + wrapped(literals(values)) + "  }";
+}
+
 CSource::CSource(std::string prefix) : prefix_(std::move(prefix)) {
   if (prefix_.empty() || prefix_.size() > longest_prefix || !is_letter(prefix_[0]) ||
       !std::ranges::all_of(prefix_, is_name_part)) {

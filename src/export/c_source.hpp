@@ -11,6 +11,8 @@ namespace wattbridge::c_export {
 /// Literals that a C compiler reads back to the same bits.
 std::string literal(double value);
 std::string literal(float value);
+/// The values in braces. With none, it sets an array to zeros.
+std::string initialiser(std::span<const double> values);
 
 /// A C file under construction. In code, each `wb_` becomes the prefix. Text from
 /// a model enters only through `text` and `texts`, which escape it and put no prefix in it.

@@ -6,6 +6,7 @@
 
 #include "core/columns.hpp"
 #include "export/exported_file.hpp"
+#include "export/heads_to_c.hpp"
 #include "export/methods.hpp"
 #include "io/output.hpp"
 #include "model/estimator.hpp"
@@ -54,7 +55,7 @@ constexpr std::string_view predict_code =
     ;
 
 static_assert(flag::missing_counter == 1 && flag::out_of_range == 2 && flag::no_counters == 4 &&
-                  flag::no_labels == 16,
+                  flag::no_labels == 16 && flag::no_head == 32768,
               "runtime/interface.inc has the same bits");
 
 std::string_view unit_phrase(Unit unit) {
@@ -111,7 +112,6 @@ void write_common_tables(CSource& source, const Model& model) {
 }  // namespace
 
 std::string exported_source(const Model& model, const ExportOptions& options) {
-  if (head_of(model) != nullptr) throw Error("a model with boards' heads cannot be exported");
   CSource source(options.name);
   source.code(first_line);
   source.code(usage);
@@ -120,12 +120,13 @@ std::string exported_source(const Model& model, const ExportOptions& options) {
   write_common_tables(source, model);
   switch (model.info().method) {
     case Method::physical:
-      c_export::write_physical(source, model);
+      c_export::write_physical(source, plain_model(model));
       break;
     case Method::gated:
-      c_export::write_gated(source, model);
+      c_export::write_gated(source, plain_model(model));
       break;
   }
+  c_export::write_heads(source, model);
   source.code(predict_code);
   source.code("#endif\n");
   return source.str();

@@ -128,6 +128,36 @@ def test_a_base_in_a_column(bench, t4, how):
     bench.compare(model, table)
 
 
+@pytest.mark.parametrize("how", [[], GATED], ids=str)
+def test_a_folder_gives_each_board_its_head(bench, v100, t4, how):
+    odd = 'n*/ "2" ??/'
+    boards = [("GPU-a", "n1", "0"), ("GPU-b", "n1", "1"), (None, odd, "0"), ("GPU-d", None, None)]
+    names = ["device_uuid", "host", "device"]
+
+    def on(board, rows):
+        return rows.assign(**dict(zip(names, board, strict=True)))
+
+    labels = pd.concat(
+        on(board, t4[k::4].assign(power_w=t4["power_w"] * (0.9 + 0.05 * k)))
+        for k, board in enumerate(boards)
+    )
+    source = bench.fit("train", v100, *how, gpu="v100-pcie", name="source.json")
+    folder = bench.fit("adapt", labels, "--from", source, "--per-device", name="fleet")
+    exported = bench.export(folder)
+    assert ctypes.c_int.in_dll(exported.library, "wattbridge_head_count").value == 4
+
+    known = [*boards, ("GPU-a", "moved", "5"), (None, "n1", "1"), ("GPU-new", odd, "0")]
+    unknown = [("GPU-new", "n1", "0"), (None, "n1", None), (None, None, "0"), (None, None, None)]
+    for board in known + unknown:
+        flags = bench.compare(folder, on(board, t4[::9]), exported)["flags"].fillna("")
+        assert ("no_head" in flags[2]) == (board in unknown), board
+
+    head = next(path for path in sorted(folder.rglob("*.json")) if "GPU-b" in path.read_text())
+    exported = bench.export(head, name="head")
+    for board in [*boards, *unknown]:
+        bench.compare(head, on(board, t4[::9]), exported)
+
+
 @pytest.mark.parametrize("missing", [np.nan, 0])
 def test_deep_trees_from_xgboost_with_their_own_way_for_gaps(bench, t4, missing):
     xgboost = pytest.importorskip("xgboost")

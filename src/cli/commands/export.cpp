@@ -15,7 +15,8 @@ class ExportCommand : public Command {
             .details =
                 "The file is C99, needs only libm and allocates nothing. PREFIX_predict gives\n"
                 "a row's watts, its 90% interval and its flags. The top of the file lists the\n"
-                "inputs and their units.",
+                "inputs and their units. From a model folder it has a head for each board,\n"
+                "for PREFIX_find_head and PREFIX_predict_board.",
             .example = "wattbridge export a100-model.json -o a100.c --name a100"};
   }
 

@@ -29,6 +29,12 @@ static double wb_max(double a, double b) { return a < b ? b : a; }
 /* NaN stays NaN. */
 static double wb_clamp(double value, double low, double high) { return wb_min(wb_max(value, low), high); }
 
+static int wb_is_same(const char *a, const char *b) {
+  if (a == NULL || b == NULL) return 0;
+  while (*a != '\0' && *a == *b) ++a, ++b;
+  return *a == *b;
+}
+
 /* A reading outside low to high is flagged. A row needs one input that suffices. */
 struct wb_rule { double low, high; int suffices; };
 )c"
