@@ -52,7 +52,10 @@ struct Encoded {
 };
 
 /// The inputs of the `gated` base, to fit another regressor on. `train` encodes the same samples
-/// with the same options in the same way.
+/// with the same options in the same way. Throws if the rows are too few to show the peaks.
 Encoded encode(const Samples& samples, const Gpu& gpu, const FitOptions& options = {});
+/// The same with the counters and peaks of `model`, so that a row encodes alike in any table. It
+/// gives one row for each sample.
+Encoded encode(const Samples& samples, const Model& model);
 
 }  // namespace wattbridge

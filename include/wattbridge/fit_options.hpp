@@ -27,8 +27,8 @@ struct GatedOptions {
   BaseKind base = BaseKind::trees;
   /// For `train`: an XGBoost JSON model of the encoded inputs, used instead of fitting one.
   std::string base_model{};
-  /// For `adapt` with no source: a column of the caller's own predictions in watts, to correct.
-  /// Rows to predict need that column too.
+  /// For `adapt`, with either method: a column of the caller's own predictions in watts. The gated
+  /// head corrects it, and the default method weighs it. Rows to predict should have it too.
   std::string base_column{};
   /// For `adapt`: multiply the base by the target's TDP over the source's.
   bool scale_base = false;

@@ -1,6 +1,7 @@
 #include "bindings.hpp"
 #include "fit/counter_encoding.hpp"
 #include "fit/prepare.hpp"
+#include "model/base_column.hpp"
 #include "model/model_report.hpp"
 #include "model/model_text.hpp"
 #include "predict/scenario.hpp"
@@ -23,8 +24,14 @@ FitOptions stoppable(FitOptions options) {
 /// The rows with their predictions, the columns that `predict` writes, and its warnings.
 nb::tuple predict(const Model& model, Samples samples, bool explain,
                   const std::vector<std::string>& settings, std::optional<double> max_power_w,
-                  std::optional<double> confidence) {
+                  std::optional<double> confidence, const nb::object& base) {
   ScenarioOptions options{.max_power_w = max_power_w, .confidence = confidence, .explain = explain};
+  if (!base.is_none()) {
+    options.base = [&base](const Samples& changed) {
+      const nb::gil_scoped_acquire locked;
+      return nb::cast<std::vector<double>>(base(Samples(changed)));
+    };
+  }
   for (const std::string& text : settings) options.settings.push_back(parse_setting(text));
   Scenario scenario(model, samples.column_names(), options);
   {
@@ -39,6 +46,7 @@ void bind_model(nb::module_& module) {
   nb::class_<Model>(module, "Model")
       .def("id", &Model::id)
       .def("extra_columns", &Model::extra_columns)
+      .def("base_column", base_column_of)
       .def("report", model_report)
       .def("report_json", model_report_json)
       .def("for_gpu",
@@ -46,7 +54,8 @@ void bind_model(nb::module_& module) {
              rename_part(samples, gpu);
              return std::pair(model_for(model, gpu), std::move(samples));
            })
-      .def("predict", predict, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none())
+      .def("predict", predict, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(),
+           nb::arg().none())
       .def(
           "evaluate",
           [](const Model& model, const Samples& samples) {
@@ -144,7 +153,8 @@ void bind_fitting(nb::module_& module) {
 using PlainEncoding = std::vector<std::pair<std::string, std::vector<double>>>;
 
 PlainEncoding fit_encoding(const Samples& samples, const Gpu& gpu, const FitOptions& options) {
-  const auto [inputs, fills] = CounterEncoding::of(prepare_training_set(samples, gpu, options));
+  const auto [inputs, fills] =
+      CounterEncoding::of(prepare_training_set(samples, gpu, options), options.peaks);
   PlainEncoding plain;
   for (std::size_t k = 0; k < inputs.size(); ++k) {
     plain.emplace_back(inputs[k].name, std::vector{inputs[k].peak, fills[k], inputs[k].min});

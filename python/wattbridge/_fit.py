@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 import pandas as pd
 
 from . import _core
+from ._base import BASE_COLUMN, Base, BaseOnRows, checked
 from ._gpus import Gpu, gpu_of
 from ._messages import UsageError, choose, note, warn
 from ._model import Model, Models, core_models
@@ -73,19 +74,27 @@ def adapt(
     l2: float | None = None,
     base_column: str = "",
     per_device: bool = False,
+    base: Base | None = None,
 ) -> Model:
     """Fit a model for a new GPU from a few labels; rows whose power_w is NaN are unlabelled.
 
     The options are those of `wattbridge adapt`, with `sources` for --from and `l2` for --lambda.
     With `per_device` the model has a head for each board, and `save` writes a folder.
+    `base` is a function from a DataFrame of counters to watts, in place of a `base_column`. The
+    model keeps it, and asks it again for a what-if.
     """
     options = fit_options(peaks, counters, without, method, seed)
     options.align, options.windows = align, windows
     options.gated.scale_base, options.gated.l2 = scale_base, l2
+    if base is not None:
+        base_column = base_column or BASE_COLUMN
     options.gated.base_column = base_column
     loaded = load_samples(data, names(counters) + ([base_column] if base_column else []))
+    if base is not None:
+        BaseOnRows(checked(base), base_column, data, loaded.samples).fill(loaded.samples)
     fit = _core.adapt_per_device if per_device else _core.adapt
-    return _model_of(fit(core_models(sources), loaded.samples, gpu_of(loaded, gpu), options))
+    model = _model_of(fit(core_models(sources), loaded.samples, gpu_of(loaded, gpu), options))
+    return model if base is None else model.with_base(base)
 
 
 def suggest(

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from . import _core
+from ._base import Base, BaseOnRows, checked
 from ._gpus import Gpu, core_gpu
 from ._messages import warn
 from ._read import Data, FilePath, load_samples, paths_in
@@ -35,9 +36,10 @@ class Model:
 
     __module__ = "wattbridge"
 
-    def __init__(self, core: _core.Model, summary: str = "") -> None:
+    def __init__(self, core: _core.Model, summary: str = "", base: Base | None = None) -> None:
         self._core = core
         self._summary = summary
+        self._base = base if core.base_column() else None
 
     @property
     def id(self) -> str:
@@ -53,6 +55,13 @@ class Model:
     def summary(self) -> str:
         """What the fit reported, or for a loaded model what `wattbridge inspect` prints."""
         return self._summary or self._core.report()
+
+    def with_base(self, base: Base) -> "Model":
+        """This model, with a function to ask in place of reading its base column.
+
+        A model file holds no function, so this follows `load`. A model with no base never asks.
+        """
+        return Model(self._core, self._summary, checked(base))
 
     def predict(
         self,
@@ -72,21 +81,32 @@ class Model:
         Samples that name another part are refused, unless `gpu` says which part they are of.
         """
         loaded = load_samples(data, self._core.extra_columns())
+        base = self._ask_base(data, loaded.samples)
         settings = [f"{name}={value}" for name, value in (set or {}).items()]
         model, samples = self._for_gpu(loaded.samples, gpu)
-        table, columns, warnings = model.predict(samples, explain, settings, max_power, confidence)
+        table, columns, warnings = model.predict(
+            samples, explain, settings, max_power, confidence, base
+        )
         warn(warnings)
         return to_frame(table, columns).fillna({"flags": ""}).set_index(loaded.index)
 
     def evaluate(self, data: Data, *, gpu: Gpu | None = None) -> Evaluation:
         """Compare predictions with the rows that have a power_w. `gpu` is as for `predict`."""
         samples = load_samples(data, self._core.extra_columns()).samples
+        self._ask_base(data, samples)
         model, samples = self._for_gpu(samples, gpu)
         figures = json.loads(model.evaluate(samples))
         warn(figures["warnings"])
         workloads = {row.pop("workload"): row for row in figures["workloads"]}
         figures["workloads"] = pd.DataFrame.from_dict(workloads, orient="index")
         return Evaluation(**{name: figures[name] for name in Evaluation.__dataclass_fields__})
+
+    def _ask_base(self, data: Data, samples: _core.Samples) -> BaseOnRows | None:
+        if self._base is None:
+            return None
+        base = BaseOnRows(self._base, self._core.base_column(), data, samples)
+        base.fill(samples)
+        return base
 
     def _for_gpu(
         self, samples: _core.Samples, gpu: Gpu | None
@@ -119,13 +139,13 @@ class Model:
         info = self.info
         return f"<wattbridge.Model {info['method']} for {info['gpu']['name']}, id {self.id[:12]}>"
 
-    def __reduce__(self) -> tuple[Callable[[str, str], "Model"], tuple[str, str]]:
-        return _unpickle, (self._core.text(), self._summary)
+    def __reduce__(self) -> tuple[Callable[..., "Model"], tuple[str, str, Base | None]]:
+        return _unpickle, (self._core.text(), self._summary, self._base)
 
 
-def _unpickle(text: str, summary: str) -> Model:
+def _unpickle(text: str, summary: str, base: Base | None = None) -> Model:
     """Stored pickles name this function, so it keeps its name and module."""
-    return Model(_core.model_from_text(text), summary)
+    return Model(_core.model_from_text(text), summary, base)
 
 
 def load(path: FilePath, *, base_from: FilePath | Sequence[FilePath] = ()) -> Model:

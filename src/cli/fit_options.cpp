@@ -1,6 +1,7 @@
 #include "cli/fit_options.hpp"
 
 #include "cli/console.hpp"
+#include "wattbridge/error.hpp"
 #include "wattbridge/identify_gpu.hpp"
 #include "wattbridge/read.hpp"
 
@@ -54,6 +55,15 @@ FitInputs FitArguments::load() const {
   inputs.samples = collect_with_notes(*read_.open(extra_columns));
   if (!gpu_) inputs.gpu = identify_gpu(inputs.samples, read_.inputs());
   return inputs;
+}
+
+Samples FitArguments::load_for(const Model& model) const {
+  if (gpu_ || !peak_files_.empty() || !options_.extra_counters.empty() ||
+      !options_.without.empty()) {
+    throw UsageError("the model gives the GPU, the counters and their peaks",
+                     "Leave out --gpu, --peaks, --counter and --without");
+  }
+  return collect_with_notes(*read_.open(model.extra_columns()));
 }
 
 }  // namespace wattbridge::cli

@@ -29,6 +29,8 @@ class FitArguments {
 
   /// Reads the samples and prints the reader's notes.
   FitInputs load() const;
+  /// The same, where `model` has settled the part, the counters and their peaks.
+  Samples load_for(const Model& model) const;
 
  private:
   ReadArguments read_;

@@ -24,6 +24,9 @@ constexpr std::string_view kernel_code =
 constexpr std::string_view blend_code =
 #include "export/runtime/blend.inc"
     ;
+constexpr std::string_view base_code =
+#include "export/runtime/base.inc"
+    ;
 constexpr std::string_view physical_code =
 #include "export/runtime/physical.inc"
     ;
@@ -121,6 +124,19 @@ void write_blend(CSource& source, const physical::TreeBlend& blend, std::size_t 
   source.code(blend_code);
 }
 
+void write_base(CSource& source, const physical::BaseBlend& base) {
+  source.code("\n");
+  source.number("base_weight", base.weight);
+  source.number("base_weight_variance", base.weight_variance);
+  source.number("base_scale", base.scale);
+  source.number("base_gap_sd", base.gap_sd);
+  source.number("base_variance", base.variance);
+  source.number("base_gain", base.gain);
+  source.number("base_most_gap_sds", physical::BaseBlend::most_gap_sds);
+  source.number("base_most_variance", physical::BaseBlend::most_variance);
+  source.code(base_code);
+}
+
 }  // namespace
 
 void write_physical(CSource& source, const Model& model) {
@@ -138,6 +154,11 @@ void write_physical(CSource& source, const Model& model) {
     write_blend(source, *fitted.blend, estimator.equation().inputs().size());
   } else {
     source.code("\n#define wb_blend(x, watts) (watts)\n");
+  }
+  if (fitted.base) {
+    write_base(source, *fitted.base);
+  } else {
+    source.code("\n#define wb_apply_base(inputs, out) (void)0\n");
   }
   source.code(physical_code);
 }

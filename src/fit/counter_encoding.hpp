@@ -12,7 +12,9 @@ struct CounterEncoding {
   std::vector<ModelInput> inputs;  ///< Only each one's name, peak and minimum are read.
   std::vector<double> fills;       ///< For each input, what stands in for a missing value.
 
-  static CounterEncoding of(const TrainingSet& set);
+  /// Throws if a peak that is not `given` would come from too few rows.
+  static CounterEncoding of(const TrainingSet& set, const Peaks& given);
+  static CounterEncoding of(const Model& model);
 
   /// A column for each counter over its peak, then one for each descriptor of `gpu`.
   Encoded apply(const Samples& samples, const Gpu& gpu) const;

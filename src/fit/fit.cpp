@@ -41,8 +41,8 @@ Fit assemble(std::string command, Method method, TrainingSet set, FittedEstimato
 }
 
 bool any_set(const GatedOptions& gated) {
-  return gated.base != BaseKind::trees || !gated.base_model.empty() || !gated.base_column.empty() ||
-         gated.scale_base || gated.lambda;
+  return gated.base != BaseKind::trees || !gated.base_model.empty() || gated.scale_base ||
+         gated.lambda;
 }
 
 Method choose_method(std::span<const Model> sources, const FitOptions& options) {
@@ -56,8 +56,9 @@ Method choose_method(std::span<const Model> sources, const FitOptions& options) 
     }
   }
   if (method != Method::gated && any_set(options.gated)) {
-    throw UsageError(fmt::format("the {} method has no base or head to set", method_name(method)),
-                     "Those options belong to --method gated");
+    throw UsageError(
+        fmt::format("the {} method has no frozen base or head to set", method_name(method)),
+        "Those options belong to --method gated");
   }
   return method;
 }
@@ -66,6 +67,8 @@ Method choose_method(std::span<const Model> sources, const FitOptions& options) 
 
 Fit train(const Samples& samples, const Gpu& gpu, const FitOptions& options) {
   const Method method = choose_method({}, options);
+  if (!options.gated.base_column.empty())
+    throw UsageError("a base column is an option of adapting");
   TrainingSet set = prepare_training_set(samples, gpu, options);
   if (const std::size_t labels = set.labelled.size(); labels < fewest_labels_to_train) {
     throw Error(
@@ -87,7 +90,9 @@ Fit adapt(std::span<const Model> sources, const Samples& samples, const Gpu& gpu
     throw Error(fmt::format("no source model is of the {} method", method_name(method)),
                 fmt::format("Train the source with --method {}", method_name(method)));
   }
-  TrainingSet set = prepare_training_set(samples, gpu, options);
+  FitOptions with_method = options;
+  with_method.method = method;
+  TrainingSet set = prepare_training_set(samples, gpu, with_method);
   if (unsuitable > 0) {
     set.warnings.push_back(
         fmt::format("left out {} of another method", count_of(unsuitable, "source model")));

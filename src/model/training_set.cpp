@@ -74,16 +74,6 @@ Groups group_labels(const Samples& labelled) {
   return groups;
 }
 
-ModelInput describe_input(const std::string& name, double peak, const TrainingSet& set) {
-  auto values = set.labelled.numbers(name);
-  if (std::ranges::all_of(values, is_missing)) values = set.pool.numbers(name);
-  return {.name = name,
-          .peak = peak,
-          .min = quantile(values, 0),
-          .max = quantile(values, 1),
-          .mean = mean(values)};
-}
-
 void add_counters(std::span<const std::string> counters, const Peaks& given, TrainingSet& set) {
   std::vector<std::string> never_ran;
   std::vector<std::string> uncalibrated;
@@ -110,6 +100,16 @@ void add_counters(std::span<const std::string> counters, const Peaks& given, Tra
 
 std::span<const double> TrainingSet::watts() const { return labelled.numbers(column::power); }
 
+ModelInput describe_input(const std::string& name, double peak, const TrainingSet& set) {
+  auto values = set.labelled.numbers(name);
+  if (std::ranges::all_of(values, is_missing)) values = set.pool.numbers(name);
+  return {.name = name,
+          .peak = peak,
+          .min = quantile(values, 0),
+          .max = quantile(values, 1),
+          .mean = mean(values)};
+}
+
 TrainingSet make_training_set(const Samples& samples, const Gpu& gpu, const FitOptions& options) {
   if (samples.empty()) throw Error("there are no samples", "Give at least one row");
   const std::string& base_column = options.gated.base_column;
@@ -122,12 +122,14 @@ TrainingSet make_training_set(const Samples& samples, const Gpu& gpu, const FitO
   check_range(samples, column::power);
   check_range(samples, base_column);
 
+  // The gated head corrects the base, so it needs one in every row. The default method does not.
+  const std::string needed = options.method == Method::gated ? base_column : "";
   TrainingSet set{.gpu = gpu};
-  set.pool = samples.select(usable_rows(samples, counters, base_column, set));
+  set.pool = samples.select(usable_rows(samples, counters, needed, set));
   set.labelled = set.pool.select(labelled_rows(set.pool));
   set.groups = group_labels(set.labelled);
   add_counters(usable_counters(set.pool, options), options.peaks, set);
-  if (!base_column.empty()) set.inputs.push_back(describe_input(base_column, gpu.tdp_w, set));
+  if (!needed.empty()) set.inputs.push_back(describe_input(needed, gpu.tdp_w, set));
   return set;
 }
 

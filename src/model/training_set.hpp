@@ -30,6 +30,9 @@ struct TrainingSet {
   std::span<const double> watts() const;
 };
 
+/// The column `name` of `set` as an input of a model.
+ModelInput describe_input(const std::string& name, double peak, const TrainingSet& set);
+
 /// Chooses the counters, finds their peaks and sets aside what cannot be used, with a note for
 /// each. Throws on an impossible value, or if there is no counter.
 TrainingSet make_training_set(const Samples& samples, const Gpu& gpu, const FitOptions& options);

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/columns.hpp"
+#include "model/base_column.hpp"
 #include "model/predict_as_given.hpp"
 #include "model/roofline.hpp"
 #include "model/upper_bound.hpp"
@@ -60,9 +61,7 @@ const ModelInput& clock_input(const Model& model) {
   return *found;
 }
 
-}  // namespace
-
-Samples at_clocks(const Samples& samples, std::span<const double> sm_clocks_mhz) {
+Samples shift_to(const Samples& samples, std::span<const double> sm_clocks_mhz) {
   if (sm_clocks_mhz.size() != samples.size()) throw UsageError("each row needs one clock");
   const std::span<const double> before = samples.numbers(column::sm_clock);
   const ActivityColumns activities(samples);
@@ -81,6 +80,23 @@ Samples at_clocks(const Samples& samples, std::span<const double> sm_clocks_mhz)
   std::ranges::copy(sm_clocks_mhz, shifted.add_numbers(column::sm_clock).begin());
   shifted.remove(column::power);
   shifted.remove(column::energy);
+  return shifted;
+}
+
+}  // namespace
+
+Samples at_clocks(const Samples& samples, std::span<const double> sm_clocks_mhz) {
+  Samples shifted = shift_to(samples, sm_clocks_mhz);
+  for (const std::string& name : shifted.column_names()) {
+    if (find_column(name) == nullptr && shifted.text(name) == nullptr) shifted.remove(name);
+  }
+  return shifted;
+}
+
+Samples at_clocks(const Model& model, const Samples& samples, std::span<const double> sm_clocks_mhz,
+                  const BaseFunction& base) {
+  Samples shifted = shift_to(samples, sm_clocks_mhz);
+  ask_base_again(model, base, shifted);
   return shifted;
 }
 
@@ -103,7 +119,8 @@ std::vector<double> highest_clocks(const Model& model, const Samples& samples, d
   for (bool open = true; open;) {
     open = false;
     const std::vector<double> watts =
-        upper_bounds(predict_as_given(model, at_clocks(samples, trial)), options.confidence);
+        upper_bounds(predict_as_given(model, at_clocks(model, samples, trial, options.base)),
+                     options.confidence);
     for (std::size_t row = 0; row < watts.size(); ++row) {
       if (is_missing(watts[row])) low[row] = missing;
       if (!(high[row] - low[row] > 1)) continue;

@@ -8,18 +8,24 @@
 
 #include "core/columns.hpp"
 #include "core/text.hpp"
+#include "model/base_column.hpp"
 #include "model/inputs.hpp"
 #include "model/upper_bound.hpp"
 #include "predict/prediction_table.hpp"
 #include "wattbridge/error.hpp"
 #include "wattbridge/explain.hpp"
-#include "wattbridge/what_if.hpp"
 
 namespace wattbridge {
 namespace {
 
 bool sets(const ScenarioOptions& options, std::string_view name) {
   return std::ranges::count(options.settings, name, &Setting::name) > 0;
+}
+
+/// Whether the base's predictions no longer hold for the rows.
+bool outdates_base(const Model& model, const ScenarioOptions& options) {
+  return options.max_power_w ||
+         options.settings.size() > (sets(options, base_column_of(model)) ? 1U : 0U);
 }
 
 double confidence_of(const ScenarioOptions& options) {
@@ -52,6 +58,13 @@ void validate(const Model& model, const ScenarioOptions& options) {
   }
   check_confidence(confidence_of(options));
   // These throw for a model that cannot do it, before any output is written.
+  if (outdates_base(model, options)) {
+    require_base(model, options.base);
+    if (sets(options, base_column_of(model))) {
+      throw UsageError("the base cannot be both set and asked again",
+                       "Set it alone, or not at all");
+    }
+  }
   if (options.max_power_w) saw_one_clock(model);
   if (options.explain) explain(model, Samples());
 }
@@ -130,14 +143,18 @@ void Scenario::apply(Samples& batch) const {
   // The clock goes first, so that a counter that is also set keeps the value that it was given.
   const auto clock = std::ranges::find(options_.settings, column::sm_clock, &Setting::name);
   if (clock != options_.settings.end()) {
-    batch = at_clocks(batch, std::vector<double>(batch.size(), clock->value));
+    batch =
+        at_clocks(model_, batch, std::vector<double>(batch.size(), clock->value), options_.base);
   }
   for (const Setting& setting : options_.settings) {
     std::ranges::fill(batch.add_numbers(setting.name), setting.value);
   }
   if (options_.max_power_w) {
-    batch = at_clocks(batch, highest_clocks(model_, batch, *options_.max_power_w,
-                                            {.confidence = confidence_of(options_)}));
+    const CapOptions cap = {.confidence = confidence_of(options_), .base = options_.base};
+    batch = at_clocks(model_, batch, highest_clocks(model_, batch, *options_.max_power_w, cap),
+                      options_.base);
+  } else if (outdates_base(model_, options_)) {
+    ask_base_again(model_, options_.base, batch);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "predict/predictor.hpp"
+#include "wattbridge/what_if.hpp"
 
 namespace wattbridge {
 
@@ -24,6 +25,7 @@ struct ScenarioOptions {
   /// How probable that must be. By default it is that of `CapOptions`.
   std::optional<double> confidence{};
   bool explain = false;
+  BaseFunction base{};
 };
 
 /// Turns batches of samples into the rows that `predict` writes.

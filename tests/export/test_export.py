@@ -119,7 +119,7 @@ def test_a_blend_with_trees(bench):
     bench.compare(model, table)
 
 
-@pytest.mark.parametrize("how", [GATED], ids=str)
+@pytest.mark.parametrize("how", [[], GATED], ids=str)
 def test_a_base_in_a_column(bench, t4, how):
     table = t4.assign(mine=t4["power_w"] * np.random.default_rng(0).normal(1.3, 0.01, len(t4)))
     model = bench.fit("adapt", table[::5], "--base-column", "mine", *how)

@@ -104,8 +104,9 @@ TEST_F(GatedFit, CorrectsAColumnOfTheUsersPredictions) {
     samples.set_numbers("base_w", base.predict(samples).watts);
     return samples;
   };
-  const Model model =
-      adapt({}, with_base(target(40)), a100, {.gated = {.base_column = "base_w"}}).model;
+  const Model model = adapt({}, with_base(target(40)), a100,
+                            {.method = Method::gated, .gated = {.base_column = "base_w"}})
+                          .model;
   EXPECT_THAT(model.extra_columns(), testing::ElementsAre("base_w"));
   EXPECT_LT(evaluate(model, with_base(target(SIZE_MAX, 3))).overall.mape_percent, 3);
   EXPECT_THAT(model.predict(target(0)).flags, testing::Each(flag::no_counters));

@@ -3,13 +3,19 @@ import pickle
 import numpy as np
 import pytest
 from sklearn.base import clone
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import Ridge
 from sklearn.metrics import mean_absolute_percentage_error as mape
 from sklearn.model_selection import GroupKFold, cross_val_score
+from sklearn.neural_network import MLPRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 A100 = "a100-pcie-40gb"
-pytestmark = pytest.mark.filterwarnings("ignore:outside what", "ignore:no activity in")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:outside what", "ignore:no activity in", "ignore:the labels do not show"
+)
 
 
 @pytest.fixture(scope="module")
@@ -76,3 +82,84 @@ def test_plain_arrays_need_only_their_column_names(estimators, v100, a100):
 def test_without_a_base_it_is_adapt(estimators, source, model, a100):
     regressor = clone(estimators.PowerRegressor(A100, sources=source))
     assert regressor.fit(a100, a100["power_w"]).model_ == model
+
+
+@pytest.mark.parametrize("method", ["physical", "gated"])
+def test_a_what_if_asks_the_base_again(estimators, wb, a100, method):
+    counters = a100[[entry["name"] for entry in wb.adapt(a100, A100).info["inputs"]]]
+    base = make_pipeline(StandardScaler(), Ridge(0.1)).fit(counters, a100["power_w"])
+    # The model itself gets too few counters to do without the base.
+    model = wb.adapt(
+        a100,
+        A100,
+        method=method,
+        base=lambda rows: base.predict(rows[counters.columns]),
+        without=[name for name in counters if name not in ("sm_active", "sm_clock_mhz")],
+    )
+    assert model.info["inputs"][-1]["name"] == "base_w"
+    idle = a100.assign(sm_active=0.1)
+    asked = model.predict(a100, set={"sm_active": 0.1})["predicted_w"]
+    np.testing.assert_allclose(asked, model.predict(idle)["predicted_w"])
+    capped = model.predict(a100, max_power=200)
+    assert all((capped["high_w"] <= 200) | capped["flags"].str.contains("over_power"))
+
+
+def test_a_loaded_model_refuses_a_what_if_until_it_has_its_base(
+    estimators, wb, base, a100, tmp_path
+):
+    regressor = estimators.PowerRegressor(A100, base=base, method="gated").fit(
+        a100, a100["power_w"]
+    )
+    regressor.model_.save(tmp_path / "m.json")
+    loaded, slow = wb.load(tmp_path / "m.json"), {"sm_clock_mhz": 800}
+    with pytest.raises(wb.Error, match="would not hold"):
+        loaded.predict(a100.assign(base_w=100), set=slow)
+    again = loaded.with_base(lambda rows: base.predict(regressor.encoder_.transform(rows)))
+    watts = regressor.predict(a100, set=slow)
+    np.testing.assert_allclose(again.predict(a100, set=slow)["predicted_w"], watts)
+    assert watts.mean() < 0.9 * regressor.predict(a100).mean()
+    stored = pickle.loads(pickle.dumps(regressor.model_))
+    np.testing.assert_allclose(stored.predict(a100, set=slow)["predicted_w"], watts)
+    with pytest.raises(wb.Error, match="gave 1 values"):
+        loaded.with_base(lambda rows: 1.0).predict(a100)
+
+
+@pytest.mark.parametrize("as_array", [False, True])
+def test_an_encoded_base_with_no_descriptors_is_never_fed_raw_counters(
+    estimators, wb, v100, a100, as_array
+):
+    def encoded(gpu, table):
+        inputs = estimators.Encoder(gpu, descriptors=False).fit_transform(table)
+        return inputs.to_numpy() if as_array else inputs
+
+    base = Ridge(0.1).fit(encoded("v100-pcie", v100), v100["power_w"])
+    regressor = estimators.PowerRegressor(A100, base=base, method="gated")
+    with pytest.raises(wb.Error, match="base_inputs"):
+        regressor.fit(a100, a100["power_w"])
+    regressor.set_params(base_inputs="encoded").fit(a100, a100["power_w"])
+    mean = regressor.model_.info["inputs"][-1]["mean"]
+    assert mean == pytest.approx(base.predict(encoded(A100, a100)).mean())
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_a_base_that_the_descriptors_derail_is_not_accepted(estimators, wb, v100, a100):
+    layers = MLPRegressor(max_iter=20, random_state=1)
+    network = make_pipeline(
+        StandardScaler(), TransformedTargetRegressor(layers, transformer=StandardScaler())
+    )
+    network.fit(estimators.Encoder("v100-pcie").fit_transform(v100), v100["power_w"])
+    regressor = estimators.PowerRegressor(A100, base=network)
+    with pytest.warns(wb.WattbridgeWarning, match="without the five descriptors"):
+        assert regressor.fit(a100, a100["power_w"]).model_ == wb.adapt(a100, A100)
+    with pytest.raises(wb.Error, match="without the five descriptors"):
+        regressor.set_params(method="gated").fit(a100, a100["power_w"])
+
+
+def test_an_encoder_needs_enough_rows_for_peaks_but_a_regressor_does_not(
+    estimators, wb, base, a100
+):
+    with pytest.raises(wb.Error, match="cannot show the peak"):
+        estimators.Encoder(A100).fit(a100[:1])
+    few = a100.sample(12, random_state=0)
+    regressor = estimators.PowerRegressor(A100, base=base).fit(few, few["power_w"])
+    assert mape(a100["power_w"], regressor.predict(a100)) < 0.2

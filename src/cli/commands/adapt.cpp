@@ -31,12 +31,12 @@ class AdaptCommand : public Command {
                  "Write a folder, with the part's model and a head for each board");
     sources_.declare(options);
     fit_.declare_method(options);
-    options.section("For the gated method");
     GatedOptions& gated = fit_.options().gated;
+    options.add("--base-column NAME", gated.base_column,
+                "Take in this column of your own predictions, as far as the labels support it");
+    options.section("For the gated method");
     options.flag("--scale-base", gated.scale_base, "Scale the base by the ratio of the TDPs");
     options.add("--lambda X", gated.lambda, "The weight of the L2 term (default: by validation)");
-    options.add("--base-column NAME", gated.base_column,
-                "Correct this column of your own predictions");
     options.flag("--head-only", save_.head_only, "Name the base by its hash instead of copying it");
     fit_.declare(options);
   }

@@ -73,5 +73,6 @@ static void wb_estimate(const double *inputs, wb_prediction *out) {
     variance += 0.25 * scale * scale * wb_correction_variance;
   }
   wb_add_interval(wb_min(variance + wb_systematic_variance(error_scale, update), 4), out);
+  wb_apply_base(inputs, out);
 }
 )c"

@@ -7,6 +7,7 @@
 
 #include "core/text.hpp"
 #include "io/read_file.hpp"
+#include "model/base_column.hpp"
 #include "model/gated/boosting.hpp"
 #include "model/gated/gated_estimator.hpp"
 #include "model/gated/head.hpp"
@@ -132,6 +133,9 @@ void check_adaptable(std::span<const Model> sources, const TrainingSet& set,
   if (options.base != BaseKind::trees || !options.base_model.empty()) {
     throw UsageError("adapting keeps the source's base", "Choose the base when you train");
   }
+  if (const auto defect = defect_of_base(set, options.base_column)) {
+    throw Error(*defect, std::string(descriptor_advice));
+  }
   if (set.labelled.size() < fewest_labels_to_adapt) {
     throw Error(fmt::format("the samples have {}, and the gated method needs at least {}",
                             count_of(set.labelled.size(), "label"), fewest_labels_to_adapt),
@@ -143,8 +147,8 @@ void check_adaptable(std::span<const Model> sources, const TrainingSet& set,
 
 FittedEstimator train(const TrainingSet& set, const FitOptions& options) {
   const GatedOptions& gated = options.gated;
-  if (!gated.base_column.empty() || gated.scale_base || gated.lambda) {
-    throw UsageError("a base column, a scaled base and lambda are options of adapting");
+  if (gated.scale_base || gated.lambda) {
+    throw UsageError("a scaled base and lambda are options of adapting");
   }
   const Encoder encoder(set.inputs);
   const auto layout = FeatureLayout::of(encoder.names(), encoder.encode(set.pool));

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "model/base_column.hpp"
 #include "model/power_limit.hpp"
 #include "numeric/statistics.hpp"
 
@@ -54,7 +55,7 @@ std::optional<std::string> defect_of(const Model& source) {
     return fmt::format("it reaches {:.0f} W, far more than one board of {:g} W draws", limit,
                        gpu.tdp_w);
   }
-  const DatasheetPrior datasheet = datasheet_prior(gpu, source.info().inputs, gpu.tdp_w);
+  const DatasheetPrior datasheet = datasheet_prior(gpu, counters_of(source), gpu.tdp_w);
   const Vector guesses = Trend{datasheet.equation, {}}.coefficients(datasheet.belief.mean);
   Vector gradient(std::max(coefficients.size(), guesses.size()));
   Vector expected;
@@ -78,24 +79,26 @@ std::optional<std::string> defect_of(const Model& source) {
 
 bool can_go_on_from(const Model& source, const TrainingSet& set) {
   const ModelInfo& info = source.info();
-  const auto is_in = [](const std::vector<ModelInput>& inputs) {
-    return [&inputs](const ModelInput& input) {
+  const std::span<const ModelInput> counters = counters_of(source);
+  const auto is_in = [](std::span<const ModelInput> inputs) {
+    return [inputs](const ModelInput& input) {
       return std::ranges::count(inputs, input.name, &ModelInput::name) > 0;
     };
   };
-  const DatasheetPrior datasheet = datasheet_prior(set.gpu, info.inputs, set.gpu.tdp_w);
+  const DatasheetPrior datasheet = datasheet_prior(set.gpu, counters, set.gpu.tdp_w);
   const Fitted& fitted = fitted_in(source);
   return same_part(info.gpu.name, set.gpu.name) && info.gpu.tdp_w == set.gpu.tdp_w &&
          fitted.posterior.correction.size() > 0 &&
          fitted.posterior.trend.equation.coefficient_names() ==
              datasheet.equation.coefficient_names() &&
-         std::ranges::all_of(info.inputs, is_in(set.inputs)) &&
+         std::ranges::all_of(counters, is_in(set.inputs)) &&
          (set.groups.count < groups_for_new_counters ||
-          std::ranges::all_of(set.inputs, is_in(info.inputs)));
+          std::ranges::all_of(set.inputs, is_in(counters)));
 }
 
 std::vector<ModelInput> widened_inputs(const Model& source, const TrainingSet& set) {
-  std::vector<ModelInput> inputs = source.info().inputs;
+  const std::span<const ModelInput> counters = counters_of(source);
+  std::vector<ModelInput> inputs(counters.begin(), counters.end());
   for (ModelInput& input : inputs) {
     input.min = std::fmin(input.min, quantile(set.labelled.numbers(input.name), 0));
     input.max = std::fmax(input.max, quantile(set.labelled.numbers(input.name), 1));
@@ -135,7 +138,10 @@ std::vector<Observation> anchors_of(const Fitted& earlier, std::size_t first_gro
 Drift measure_drift(const PhysicalEstimator& earlier, InputColumns inputs, const TrainingSet& set) {
   if (set.labelled.empty()) return {};
   Predictions out;
-  earlier.predict(inputs, out.buffers(set.labelled.size()));
+  // The labels are compared with the model itself, so its base counts as absent.
+  std::vector<std::span<const double>> columns(inputs.begin(), inputs.end());
+  if (earlier.fitted().base) columns.emplace_back();
+  earlier.predict(columns, out.buffers(set.labelled.size()));
   const std::vector<double> limits = limits_of(set.labelled, set.gpu.tdp_w * most_limit_ratio);
   Vector errors(set.groups.count);
   Vector rows(set.groups.count);

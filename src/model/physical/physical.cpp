@@ -13,14 +13,14 @@ namespace wattbridge::physical {
 namespace {
 
 FittedEstimator from_sources(std::vector<Model> sources, const TrainingSet& set,
-                             const Progress& progress) {
+                             const FitOptions& options) {
   FittedEstimator fitted;
   const auto knowledge = [&](const Model& source) {
     return can_go_on_from(source, set) ? source.info().origin.labels + 1 : 0;
   };
   const auto earlier = std::ranges::max_element(sources, {}, knowledge);
   if (earlier != sources.end() && knowledge(*earlier) > 0) {
-    fitted = refit(*earlier, set, progress);
+    fitted = refit(*earlier, set, options);
     sources = {Model(*earlier)};
   } else {
     std::vector<SourcePrior> priors;
@@ -28,7 +28,7 @@ FittedEstimator from_sources(std::vector<Model> sources, const TrainingSet& set,
     for (const Model& source : sources) {
       priors.push_back(estimator_of(source, "be a source").source_prior(source.info().gpu));
     }
-    fitted = fit(set, priors, progress);
+    fitted = fit(set, priors, options);
   }
   for (const Model& source : sources) {
     fitted.sources.push_back({source.id(), source.info().gpu.name});
@@ -39,7 +39,7 @@ FittedEstimator from_sources(std::vector<Model> sources, const TrainingSet& set,
 }  // namespace
 
 FittedEstimator train(const TrainingSet& set, const FitOptions& options) {
-  return fit(set, {}, options.progress);
+  return fit(set, {}, options);
 }
 
 FittedEstimator adapt(std::span<const Model> sources, const TrainingSet& set,
@@ -58,11 +58,11 @@ FittedEstimator adapt(std::span<const Model> sources, const TrainingSet& set,
   }
   FittedEstimator fitted;
   if (sources.empty() || (believed.empty() && !warnings.empty())) {
-    fitted = fit(set, built_in_priors(), options.progress);
+    fitted = fit(set, built_in_priors(), options);
     fitted.notes.emplace(fitted.notes.begin(),
                          "with no source model, the fit starts from the built-in prior");
   } else {
-    fitted = from_sources(std::move(believed), set, options.progress);
+    fitted = from_sources(std::move(believed), set, options);
   }
   fitted.warnings.insert(fitted.warnings.begin(), warnings.begin(), warnings.end());
   return fitted;

@@ -211,6 +211,7 @@ void PhysicalEstimator::predict(InputColumns inputs, const PredictionBuffers& ou
     const double overshoot = std::min(std::exp(z_90 * out.noise_sd[i]), most_overshoot);
     out.high_w[i] = std::min(out.high_w[i], std::max(ceiling, out.watts[i]) * overshoot);
   }
+  if (fitted_.base) fitted_.base->apply(inputs.back(), ceiling, out);
 }
 
 Vector PhysicalEstimator::watts(InputColumns inputs, std::size_t rows) const {
@@ -306,6 +307,10 @@ std::vector<Fact> PhysicalEstimator::describe() const {
   if (const std::optional<TreeBlend>& blend = fitted_.blend) {
     facts.push_back(
         {"blend", fmt::format("{:.0f}% from {}", 100 * blend->weight, blend->trees->describe())});
+  }
+  if (const std::optional<BaseBlend>& base = fitted_.base) {
+    facts.push_back({"base", fmt::format("{:.0f}% from the last input, times {:.3g}",
+                                         100 * base->weight, base->scale)});
   }
   return facts;
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/estimator.hpp"
+#include "model/physical/base_blend.hpp"
 #include "model/physical/posterior.hpp"
 #include "model/physical/tree_blend.hpp"
 
@@ -30,6 +31,8 @@ struct Fitted {
   double gain = 1;           ///< A factor that removes the bias in energy.
   double limit_w = missing;  ///< See `Estimator::limit_w`.
   std::optional<TreeBlend> blend{};
+  /// With this, the model has one input after those of the equation, which holds the base.
+  std::optional<BaseBlend> base{};
 };
 
 /// Watts by `Part`.
@@ -50,7 +53,7 @@ class PhysicalEstimator : public Estimator {
   /// `Posterior::update`, with the similarities starting at a whole block.
   const QuadraticForm& update() const { return update_; }
 
-  /// The predictions alone, for any number of rows.
+  /// The predictions alone and without the base, for any number of rows.
   Vector watts(InputColumns inputs, std::size_t rows) const;
 
   /// Divides up each row's predicted `watts`. Idle is the power at the same clocks with no

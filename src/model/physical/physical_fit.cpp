@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "model/base_column.hpp"
 #include "model/inputs.hpp"
 #include "model/physical/calibration.hpp"
 #include "model/physical/cells.hpp"
@@ -71,11 +72,12 @@ class Fitter {
  public:
   /// `earlier` is the model to go on from, or null. `inputs` are its own, or else those of `set`.
   Fitter(const TrainingSet& set, std::span<const ModelInput> inputs,
-         const PhysicalEstimator* earlier, Progress progress)
+         const PhysicalEstimator* earlier, const FitOptions& options)
       : set_(set),
         inputs_(inputs),
         earlier_(earlier),
-        progress_(std::move(progress)),
+        progress_(options.progress),
+        base_column_(options.gated.base_column),
         highest_w_(highest_power_w(set.pool, set.gpu)),
         datasheet_(datasheet_prior(set.gpu, inputs, highest_w_)),
         distribution_(earlier != nullptr
@@ -210,12 +212,11 @@ class Fitter {
     return set_.labelled.select(rows);
   }
 
-  /// Removes the bias in energy on the fit's own rows, and measures their scatter.
-  void match_own_rows(Fitted& fitted) const {
-    const Samples rows = own_rows();
+  /// The factor that removes the bias in energy from `predicted`, which is multiplied by it and
+  /// held under the limits.
+  double remove_bias(Vector& predicted, const Samples& rows, double usual_limit_w) const {
     const std::span<const double> watts = rows.numbers(column::power);
-    const Vector limits = limits_of(rows, fitted.limit_w);
-    Vector predicted = predict(fitted, rows);
+    const Vector limits = limits_of(rows, usual_limit_w);
     const auto held = [&](double gain) {
       Vector result = predicted;
       for (std::size_t i = 0; i < result.size(); ++i) {
@@ -231,16 +232,59 @@ class Fitter {
       const double ratio = mean(held(gain)) / mean(watts);
       gain *= std::clamp(ratio, 1 - allowed, 1 + allowed) / ratio;
     }
+    predicted = held(gain);
+    return gain;
+  }
+
+  /// Removes the bias in energy on the fit's own rows, and measures their scatter.
+  void match_own_rows(Fitted& fitted) const {
+    const Samples rows = own_rows();
+    Vector predicted = predict(fitted, rows);
+    const double gain = remove_bias(predicted, rows, fitted.limit_w);
     fitted.gain *= gain;
     if (fitted.blend) fitted.blend->rescale(gain);
 
     const Variances& variances = fitted.posterior.variances;
     const double scale = fitted.interval_scale * fitted.interval_scale;
-    fitted.scatter = fit_scatter(watts, held(gain), scale * (variances.noise + variances.group / 2),
-                                 inference_.extra_noise);
+    fitted.scatter =
+        fit_scatter(rows.numbers(column::power), predicted,
+                    scale * (variances.noise + variances.group / 2), inference_.extra_noise);
     if (earlier_ != nullptr && rows.size() < fewest_rows_for_new_scatter) {
       fitted.scatter = earlier_->fitted().scatter;
     }
+  }
+
+  /// Gives the user's base the weight that held-out labels support. It comes last, so that the
+  /// model is whole without it.
+  void blend_in_base(Fitted& fitted, Vector& held_out_w) {
+    const std::span<const double> given = set_.labelled.numbers(base_column_);
+    Vector base_w(given.begin(), given.end());
+    for (std::size_t i = 0; i < base_w.size(); ++i) {
+      if (is_held(i)) base_w[i] = missing;
+    }
+    fitted.base = fit_base_blend(base_w, set_.watts(), set_.groups, held_out_w);
+    if (!fitted.base) {
+      const auto defect = defect_of_base(set_, base_column_);
+      result_.warnings.push_back(
+          defect
+              ? fmt::format("{}, so it is left out. {}", *defect, descriptor_advice)
+              : fmt::format("the labels do not show that the base in {} helps, so it is left out",
+                            in_quotes(base_column_)));
+      return;
+    }
+    result_.inputs.push_back(
+        describe_input(base_column_, set_.gpu.tdp_w / fitted.base->scale, set_));
+    result_.notes.push_back(fmt::format(
+        "the base, times {:.3g}, gives {:.0f}% of each prediction; that is too much if it was "
+        "fitted on these same labels",
+        fitted.base->scale, 100 * fitted.base->weight));
+
+    const Samples rows = own_rows();
+    Predictions blended;
+    PhysicalEstimator(fitted).predict(columns_of(result_.inputs, rows),
+                                      blended.buffers(rows.size()));
+    fitted.base->gain = remove_bias(blended.watts, rows, fitted.limit_w);
+    cover_rows(*fitted.base, rows.numbers(column::power), predict(fitted, rows), blended.watts);
   }
 
   std::optional<Validation> validate(const Vector& held_out_w) const {
@@ -295,6 +339,8 @@ class Fitter {
     blend_in_trees(fitted, fitted_w, held_out_w, held_out);
     fitted.interval_scale = fit_interval_scale(observations_, inference_, held_out, kinds, earlier);
     match_own_rows(fitted);
+    result_.inputs.assign(inputs_.begin(), inputs_.end());
+    if (!base_column_.empty()) blend_in_base(fitted, held_out_w);
     result_.estimator = std::make_shared<PhysicalEstimator>(std::move(fitted));
     result_.validation = validate(held_out_w);
     remark();
@@ -305,6 +351,7 @@ class Fitter {
   std::span<const ModelInput> inputs_;
   const PhysicalEstimator* earlier_;
   Progress progress_;
+  std::string base_column_;
   double highest_w_;
   DatasheetPrior datasheet_;
   Gaussian distribution_;
@@ -321,16 +368,13 @@ class Fitter {
 }  // namespace
 
 FittedEstimator fit(const TrainingSet& set, std::span<const SourcePrior> sources,
-                    const Progress& progress) {
-  return Fitter(set, set.inputs, nullptr, progress).from_sources(sources);
+                    const FitOptions& options) {
+  return Fitter(set, set.inputs, nullptr, options).from_sources(sources);
 }
 
-FittedEstimator refit(const Model& source, const TrainingSet& set, const Progress& progress) {
+FittedEstimator refit(const Model& source, const TrainingSet& set, const FitOptions& options) {
   const std::vector<ModelInput> inputs = widened_inputs(source, set);
-  FittedEstimator fitted =
-      Fitter(set, inputs, &estimator_of(source, "be a source"), progress).from_earlier();
-  fitted.inputs = inputs;
-  return fitted;
+  return Fitter(set, inputs, &estimator_of(source, "be a source"), options).from_earlier();
 }
 
 }  // namespace wattbridge::physical

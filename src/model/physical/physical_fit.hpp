@@ -10,9 +10,9 @@ namespace wattbridge::physical {
 
 /// Fits the labels of `set`, of which there may be none. The caller fills in the sources.
 FittedEstimator fit(const TrainingSet& set, std::span<const SourcePrior> sources,
-                    const Progress& progress = {});
+                    const FitOptions& options = {});
 
 /// Goes on from `source`, a model of the same part, so that what it knew is kept.
-FittedEstimator refit(const Model& source, const TrainingSet& set, const Progress& progress = {});
+FittedEstimator refit(const Model& source, const TrainingSet& set, const FitOptions& options = {});
 
 }  // namespace wattbridge::physical

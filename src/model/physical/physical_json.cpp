@@ -227,6 +227,25 @@ TreeBlend read_blend(const JsonField& json, std::size_t inputs) {
       json["high_w"].number(low_w, most_entry)};
 }
 
+Json base_to_json(const BaseBlend& base) {
+  return Json::object()
+      .set("weight", base.weight)
+      .set("weight_variance", base.weight_variance)
+      .set("scale", base.scale)
+      .set("gap_sd", base.gap_sd)
+      .set("variance", base.variance)
+      .set("gain", base.gain);
+}
+
+BaseBlend read_base(const JsonField& json) {
+  return {.weight = json["weight"].number(0, 1),
+          .weight_variance = json["weight_variance"].number(0, 1),
+          .scale = json["scale"].number(1e-100, 1e100),
+          .gap_sd = json["gap_sd"].number(0, most_parameter),
+          .variance = json["variance"].number(0, BaseBlend::most_variance),
+          .gain = json["gain"].number(1e-6, most_entry)};
+}
+
 /// For a file of version 1, which does not say.
 double kinds_in(const ModelInfo& info) {
   if (info.origin.labels == 0) return 0;
@@ -262,6 +281,7 @@ Json fitted_to_json(const Fitted& fitted) {
       .set("gain", fitted.gain)
       .set("limit_w", is_missing(fitted.limit_w) ? Json() : Json(fitted.limit_w))
       .set("blend", fitted.blend ? blend_to_json(*fitted.blend) : Json())
+      .set("base", fitted.base ? base_to_json(*fitted.base) : Json())
       .set("input_distribution",
            Json::object()
                .set("mean", fitted.input_distribution.mean)
@@ -272,7 +292,8 @@ Json fitted_to_json(const Fitted& fitted) {
 }
 
 Fitted fitted_from_json(const JsonField& json, const ModelInfo& info) {
-  const std::vector<ModelInput>& inputs = info.inputs;
+  const auto base = json.find("base");
+  const auto inputs = std::span(info.inputs).first(info.inputs.size() - (base ? 1 : 0));
   Fitted fitted = {
       .posterior = read_posterior(json, read_inputs(json["inputs"], inputs)),
       .input_distribution = read_distribution(json["input_distribution"], inputs.size()),
@@ -283,6 +304,7 @@ Fitted fitted_from_json(const JsonField& json, const ModelInfo& info) {
   if (const auto gain = json.find("gain")) fitted.gain = gain->number(1e-6, most_entry);
   if (const auto limit = json.find("limit_w")) fitted.limit_w = limit->number(1e-9, most_entry);
   if (const auto blend = json.find("blend")) fitted.blend = read_blend(*blend, inputs.size());
+  if (base) fitted.base = read_base(*base);
   for (const std::string& name : json["surprises"].keys()) {
     fitted.log_offsets[name] = json["surprises"][name].number(-most_parameter, most_parameter);
   }
