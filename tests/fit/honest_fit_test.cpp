@@ -226,5 +226,17 @@ TEST(HonestFitOnMeasurements, LabelsAtALimitCoverTheRowsBelowIt) {
   EXPECT_LE(below.half_width_percent, 55);
 }
 
+TEST(HonestFitOnMeasurements, MistimedRowsDoNotSetThePowerBetweenTwoLoads) {
+  const auto folder = test::public_data("logs/h100-llm");
+  if (!folder) GTEST_SKIP() << test::no_public_data;
+  const auto path = [&](const char* name) { return *folder + "/" + name + "_telemetry.csv.gz"; };
+  const Samples labels = collect(*open_samples(std::vector{path("e2"), path("t2")}));
+  const Model model = from_prior(labels, find_gpu("NVIDIA H100 80GB HBM3")).model;
+  const Metrics between = score(model, read_samples(path("i4")));
+  EXPECT_LT(between.mape_percent, 14);
+  EXPECT_GT(between.coverage_percent, 80);
+  EXPECT_LT(between.half_width_percent, 40);
+}
+
 }  // namespace
 }  // namespace wattbridge

@@ -216,5 +216,18 @@ TEST(Posterior, TheVarianceIsExactForFewLabelsAndNearItForMany) {
   }
 }
 
+TEST(Scatter, RowsThatOnlyPassThroughALevelSayLittleOfItsNoise) {
+  const auto variance_between = [](std::size_t steady_rows) {
+    Random random(1);
+    Vector predicted(steady_rows, 100);
+    predicted.resize(steady_rows + 30, 300);
+    Vector watts = predicted;
+    for (double& value : watts) value *= std::exp((value > 200 ? 0.5 : 0.01) * random.normal());
+    return fit_scatter(watts, predicted, 0, 0).at(300);
+  };
+  EXPECT_GT(variance_between(300), 0.3 * 0.3);
+  EXPECT_NEAR(variance_between(10'000), 0.16 * 0.16, 1e-9);
+}
+
 }  // namespace
 }  // namespace wattbridge::physical

@@ -30,6 +30,10 @@ constexpr double kind_radius = 0.25;
 /// Scatter is measured apart for predictions that differ by this ratio, given enough of them.
 constexpr double level_ratio = 1.5;
 constexpr std::size_t fewest_in_level = 20;
+/// A level with under this share of the rows was only passed through, and its scatter is that of
+/// timing. Steady work there is unknown, but no more so than work at distant counters.
+constexpr double passing_share = 0.01;
+constexpr double most_passing_sd = 0.16;
 
 std::map<std::size_t, std::vector<std::size_t>> members(std::span<const Observation> observations) {
   std::map<std::size_t, std::vector<std::size_t>> groups;
@@ -144,7 +148,10 @@ Scatter fit_scatter(std::span<const double> watts, std::span<const double> predi
     rows.insert(rows.end(), members.begin(), members.end());
     left -= members.size();
     if (rows.size() < fewest_in_level || (left > 0 && left < fewest_in_level)) continue;
-    const double wanted = covering_variance(take(errors, rows)) - explained;
+    double wanted = covering_variance(take(errors, rows)) - explained;
+    if (static_cast<double>(rows.size()) < passing_share * static_cast<double>(watts.size())) {
+      wanted = std::min(wanted, most_passing_sd * most_passing_sd);
+    }
     scatter.watts.push_back(mean(take(predicted, rows)));
     scatter.variances.push_back(std::clamp(wanted, least, 100.0));
     rows.clear();

@@ -19,6 +19,9 @@ constexpr double extra_noise_sd = 0.35;
 
 /// A label that the others contradict by more standard deviations than this loses weight.
 constexpr double outlier_sds = 4;
+/// In a change of load, the counters and the sensor often show different moments. Such rows are all
+/// that lies between the steady loads, so a mistimed one would set the power of all work there.
+constexpr double fleeting_outlier_sds = 2.5;
 /// Beyond two labels and this share of them, they are a mode of the GPU and no fault of the sensor.
 constexpr double most_outlier_share = 0.05;
 /// A lower bound is this loose, and gives way ever more where the others predict above it.
@@ -297,7 +300,8 @@ class Solver {
   double wanted_outlier_variance(std::size_t i) const {
     const double miss = state_.weights[i] / state_.precision(i, i);
     const double expected = std::max(1 / state_.precision(i, i) - state_.outlier_variance[i], 1e-9);
-    const double excess = miss * miss / (outlier_sds * outlier_sds * expected);
+    const double sds = observations_[i].is_fleeting ? fleeting_outlier_sds : outlier_sds;
+    const double excess = miss * miss / (sds * sds * expected);
     // Squaring it leaves a gross error with less pull than a slight one.
     return std::clamp((excess * excess - 1) * expected, 0.0, miss * miss);
   }

@@ -20,6 +20,8 @@ struct Observation {
   double imputation_variance = 0;  ///< The variance that guessed inputs add.
   double rows = 1;                 ///< How many labels it is the mean of.
   bool is_lower_bound = false;     ///< A lowered power limit held it down.
+  /// It is a few moments of a long log, most likely from a change of load.
+  bool is_fleeting = false;
   /// An anchor is no label. It stands for what an earlier model of this part knew at one of its
   /// centres, and this is that centre's weight, which the new correction starts from.
   std::optional<double> anchor_weight{};

@@ -28,6 +28,8 @@ constexpr std::size_t most_observations = 400;
 constexpr std::size_t least_validated_groups = 2;
 /// A label is reported once it has lost this much weight.
 constexpr double reported_outlier_variance = 0.2 * 0.2;
+/// A cell of a log with under this share of its labels is no steady load.
+constexpr double fleeting_share = 0.001;
 /// A limit under this share of the most that the board can draw was lowered.
 constexpr double lowered_share = 0.9;
 /// With this many labels or fewer, the sources must make them nearly as probable as the datasheet.
@@ -150,6 +152,8 @@ class Fitter {
                       .rows = static_cast<double>(cell.size())});
       const auto held = std::ranges::count_if(cell, [&](std::size_t i) { return is_held(i); });
       seen.is_lower_bound = 2 * static_cast<double>(held) > seen.rows;
+      seen.is_fleeting = !set_.logged.empty() &&
+                         seen.rows < fleeting_share * static_cast<double>(set_.labelled.size());
       for (std::size_t k = 0; k < labels_.x.columns(); ++k) {
         seen.point.x.push_back(mean(take(labels_.x.column(k), cell)));
       }
