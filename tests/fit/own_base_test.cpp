@@ -66,6 +66,14 @@ TEST_F(OwnBase, AGoodOneIsScaledAndBelievedAndNarrowsTheIntervals) {
               based.predict(others).watts[0], 1e-6);
 }
 
+TEST_F(OwnBase, TwoProgramsWithManyLabelsCanShowThatItIsGood) {
+  Samples two = labels;
+  for (std::size_t row = 0; row < two.size(); ++row) {
+    two.add_text("workload").set(row, row % 2 == 0 ? "a" : "b");
+  }
+  EXPECT_LT(evaluate(fit(two).model, others).overall.mape_percent, 4);
+}
+
 TEST_F(OwnBase, NoiseIsLeftOut) {
   Samples noisy = labels;
   Random random(3);

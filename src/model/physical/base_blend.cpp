@@ -8,8 +8,8 @@
 namespace wattbridge::physical {
 namespace {
 
-/// How much the errors of two labels of one program have in common.
-constexpr double group_correlation = 0.5;
+/// The labels of a program err together, so they count as the root of their number, up to this.
+constexpr double most_labels_in_group = 4;
 /// Independent labels: one each for the scale and the weight, and two to judge them by.
 constexpr double fewest_labels = 4;
 /// How much more probable the base must make the labels, to be taken at all.
@@ -48,7 +48,8 @@ Errors compare(std::span<const double> base_w, std::span<const double> watts, co
     ++sizes[groups.of_row[i]];
   }
   const auto worth = [&](std::size_t i) {
-    return 1 / (1 + group_correlation * (sizes[groups.of_row[i]] - 1));
+    const double size = sizes[groups.of_row[i]];
+    return std::min(std::sqrt(size), most_labels_in_group) / size;
   };
   Errors errors;
   for (const std::size_t i : rows) errors.labels += worth(i);
