@@ -55,9 +55,10 @@ def score(binary: Path, model: Path, boards: list[Path]) -> dict[str, float]:
     }
 
 
-def accuracy(binary: Path, data: Path, folder: Path) -> None:
-    print("| Run | Method | Spread, part's model | With heads | Ratio | MAPE | Coverage |")
-    print("|---|---|--:|--:|--:|--:|--:|")
+def accuracy(binary: Path, data: Path, without: list[str], folder: Path) -> None:
+    print("| Run | Method | Plain `adapt` | Part's model | With heads | Ratio | MAPE | Coverage |")
+    print("|---|---|--:|--:|--:|--:|--:|--:|")
+    flags = [f"--without={name}" for name in without]
     logs = sorted((data / "logs/h100-llm").iterdir())
     for method in ("physical", "gated"):
         for log in logs:
@@ -69,16 +70,21 @@ def accuracy(binary: Path, data: Path, folder: Path) -> None:
             ]
             start: list[str | Path] = []
             if method == "gated":
-                run(binary, "train", fitted, "--method", "gated", "-o", folder / "base.json")
+                run(
+                    binary, "train", fitted, *flags, "--method", "gated", "-o", folder / "base.json"
+                )
                 start = ["--from", folder / "base.json"]
-            run(binary, "adapt", fitted, *start, "--per-device", "-o", folder / "fleet")
+            run(binary, "adapt", fitted, *flags, *start, "--per-device", "-o", folder / "fleet")
+            run(binary, "adapt", fitted, *flags, *start, "-o", folder / "plain.json")
+            plain = score(binary, folder / "plain.json", boards)
             part = score(binary, folder / "fleet/model.json", boards)
             own = score(binary, folder / "fleet", boards)
             print(
                 f"| `{log.name.split('_')[0]}` | `{method}` "
+                f"| {plain['range']:.2f} ({plain['sd']:.2f}) "
                 f"| {part['range']:.2f} ({part['sd']:.2f}) | {own['range']:.2f} ({own['sd']:.2f}) "
                 f"| {own['range'] / part['range']:.2f} ({own['sd'] / part['sd']:.2f}) "
-                f"| {part['mape']:.1f} to {own['mape']:.1f} | {own['coverage']:.0f} |",
+                f"| {plain['mape']:.1f} to {own['mape']:.1f} | {own['coverage']:.0f} |",
                 flush=True,
             )
 
@@ -140,12 +146,14 @@ def main() -> None:
     )
     parser.add_argument("--binary", type=Path, default=Path("build/wattbridge"))
     commands = parser.add_subparsers(dest="command", required=True)
-    commands.add_parser("accuracy").add_argument("data", type=Path, metavar="DATA")
+    measured = commands.add_parser("accuracy")
+    measured.add_argument("data", type=Path, metavar="DATA")
+    measured.add_argument("--without", action="append", default=[], metavar="COUNTER")
     commands.add_parser("load").add_argument("--boards", type=int, default=10_000)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if arguments.command == "accuracy":
-            accuracy(arguments.binary, arguments.data, Path(folder))
+            accuracy(arguments.binary, arguments.data, arguments.without, Path(folder))
         else:
             load(arguments.binary, arguments.boards, Path(folder))
 

@@ -3,8 +3,8 @@
 #include <map>
 
 #include "core/columns.hpp"
+#include "fit/board_rows.hpp"
 #include "fit/head_fit.hpp"
-#include "model/groups.hpp"
 #include "model/inputs.hpp"
 #include "model/power_limit.hpp"
 #include "model/predict_as_given.hpp"
@@ -16,9 +16,6 @@ namespace {
 
 /// Cells divide the range up to the TDP into this many bands, and have one more for the rest.
 constexpr std::size_t bands = 10;
-/// Rows with no program name are cut into this many stretches, or the second if they have no time.
-constexpr std::size_t time_blocks = 10;
-constexpr std::size_t row_blocks = 64;
 constexpr double largest_log_ratio = 1.5;
 
 /// The columns that get a slope. Temperature and memory in use creep with time, so a slope on one
@@ -34,28 +31,25 @@ std::vector<std::span<const double>> sloped_columns(const ModelInfo& info, const
 
 class Gatherer {
  public:
-  Gatherer(const Model& model, const Samples& labelled)
-      : info_(model.info()),
-        inputs_(sloped_columns(info_, labelled)),
+  Gatherer(const ModelInfo& info, const Predictions& predicted, const Samples& labelled)
+      : info_(info),
+        inputs_(sloped_columns(info, labelled)),
         measured_(labelled.numbers(column::power)),
         limits_(limits_of(labelled, missing)),
-        predicted_(predict_as_given(model, labelled)),
-        groups_(group_rows(labelled)),
-        blocks_(labelled.has(column::timestamp) || labelled.has(column::elapsed) ? time_blocks
-                                                                                 : row_blocks) {}
+        predicted_(predicted),
+        stretches_(labelled) {}
 
   BoardEvidence gather(std::span<const std::size_t> rows) const {
-    const bool is_named = groups_.kind == column::workload;
     std::map<std::pair<std::size_t, std::size_t>, Cell> cells;
     for (std::size_t k = 0; k < rows.size(); ++k) {
       const std::size_t row = rows[k];
       if (!tells(row)) continue;
       const double share = predicted_.watts[row] / info_.gpu.tdp_w;
       const auto band = static_cast<std::size_t>(std::min(share, 1.0) * bands);
-      const std::size_t program = is_named ? groups_.of_row[row] : 0;
-      const std::size_t work = program * (bands + 1) + band;
-      Cell& cell = cells[{work, is_named ? 0 : k * blocks_ / rows.size()}];
+      const std::size_t work = stretches_.program(row) * (bands + 1) + band;
+      Cell& cell = cells[{work, stretches_.of(rows, k)}];
       cell.work = work;
+      cell.program = stretches_.program(row);
       add(row, cell);
     }
     BoardEvidence evidence{.ceiling_w =
@@ -70,7 +64,8 @@ class Gatherer {
  private:
   bool tells(std::size_t row) const {
     const double watts = predicted_.watts[row];
-    const bool is_held = watts >= limits_[row] && is_at_limit(measured_[row], limits_[row]);
+    const bool is_held =
+        is_at_limit(watts, limits_[row]) && is_at_limit(measured_[row], limits_[row]);
     return !is_missing(watts) && measured_[row] > 0 && !is_held;
   }
 
@@ -93,9 +88,8 @@ class Gatherer {
   std::vector<std::span<const double>> inputs_;
   std::span<const double> measured_;
   std::vector<double> limits_;
-  Predictions predicted_;
-  Groups groups_;
-  std::size_t blocks_;
+  const Predictions& predicted_;
+  Stretches stretches_;
 };
 
 }  // namespace
@@ -109,7 +103,13 @@ double Cell::mean_noise() const { return noise_variance / static_cast<double>(ro
 std::vector<BoardEvidence> gather_evidence(
     const Model& model, const Samples& labelled,
     std::span<const std::vector<std::size_t>> rows_of_board) {
-  const Gatherer gatherer(model, labelled);
+  return gather_evidence(model.info(), predict_as_given(model, labelled), labelled, rows_of_board);
+}
+
+std::vector<BoardEvidence> gather_evidence(
+    const ModelInfo& info, const Predictions& predicted, const Samples& labelled,
+    std::span<const std::vector<std::size_t>> rows_of_board) {
+  const Gatherer gatherer(info, predicted, labelled);
   std::vector<BoardEvidence> boards;
   boards.reserve(rows_of_board.size());
   for (const std::vector<std::size_t>& rows : rows_of_board)

@@ -43,7 +43,7 @@ Cause cause_of(std::size_t k, std::size_t size) {
 }
 
 double cell_variance(const Cell& cell, const Variances& variances) {
-  return variances[work] + variances[noise] * cell.mean_noise();
+  return variances[work] + variances[noise] * cell.mean_noise() + cell.known_variance;
 }
 
 struct Posterior {
@@ -87,7 +87,8 @@ struct VarianceSums {
       const double surprise = square(cell.log_ratio() - dot(x, posterior.mean)) / variance;
       const double freedom = 1 - posterior.variance_at(x) / variance;
       const double own = variances[work] / variance;
-      for (const auto& [cause, share] : {std::pair{work, own}, {noise, 1 - own}}) {
+      const double noisy = variances[noise] * cell.mean_noise() / variance;
+      for (const auto& [cause, share] : {std::pair{work, own}, {noise, noisy}}) {
         squares[cause] += share * surprise * variances[cause];
         counts[cause] += share * freedom;
       }

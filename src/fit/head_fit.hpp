@@ -14,7 +14,10 @@ namespace wattbridge {
 struct Cell {
   /// Equal in cells of different boards that did the same work.
   std::size_t work = 0;
+  std::size_t program = 0;
   std::size_t rows = 0;
+  /// A variance of `log_ratio` that is known, and that the fit must not learn away.
+  double known_variance = 0;
   // Sums over the rows.
   double measured_w = 0;
   double predicted_w = 0;
@@ -37,6 +40,10 @@ struct BoardEvidence {
 /// Compares the labelled rows, which are cleaned and aligned, with `model`. `rows_of_board` has the
 /// rows of each board. Rows that the power limit held down say nothing, and are left out.
 std::vector<BoardEvidence> gather_evidence(const Model& model, const Samples& labelled,
+                                           std::span<const std::vector<std::size_t>> rows_of_board);
+/// The same, with predictions that were made already.
+std::vector<BoardEvidence> gather_evidence(const ModelInfo& info, const Predictions& predicted,
+                                           const Samples& labelled,
                                            std::span<const std::vector<std::size_t>> rows_of_board);
 
 /// A head for each. All must have a cell. Each head has the spread that they show together.

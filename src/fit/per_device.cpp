@@ -2,58 +2,31 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "fit/board_rows.hpp"
+#include "fit/even_labels.hpp"
 #include "fit/head_fit.hpp"
 #include "fit/odd_boards.hpp"
 #include "fit/prepare.hpp"
+#include "fit/shared_work.hpp"
 #include "model/head_index.hpp"
 #include "model/headed_model.hpp"
-#include "model/inputs.hpp"
-#include "signal/aligner.hpp"
+#include "model/predict_as_given.hpp"
 #include "wattbridge/error.hpp"
 
 namespace wattbridge {
 namespace {
 
-struct Boards {
-  std::vector<BoardAddress> addresses;
-  std::vector<std::vector<std::size_t>> labelled_rows;
-  std::size_t nameless_labels = 0;
-};
-
-Boards find_boards(const Samples& samples) {
-  BoardRegistry registry;
-  const std::vector<std::uint32_t> numbers = registry.identify(samples);
-  std::vector<std::size_t> position(registry.size(), SIZE_MAX);
-  Boards boards;
-  for (std::size_t row = 0; row < samples.size(); ++row) {
-    const BoardName& name = *registry[numbers[row]];
-    const bool is_labelled = !is_missing(samples.number_at(column::power, row));
-    if (name.is_anonymous() && name.device.empty()) {
-      boards.nameless_labels += is_labelled ? 1 : 0;
-      continue;
-    }
-    if (position[name.id] == SIZE_MAX) {
-      position[name.id] = boards.addresses.size();
-      boards.addresses.emplace_back();
-      boards.labelled_rows.emplace_back();
-    }
-    // A board that has moved is known by where it was last.
-    BoardAddress& address = boards.addresses[position[name.id]];
-    if (address.host != name.host || address.device != name.device || address.uuid.empty()) {
-      address = address_of(name);
-    }
-    if (is_labelled) boards.labelled_rows[position[name.id]].push_back(row);
-  }
-  return boards;
-}
+/// Even on a program that it was fitted on, a model is off by about this much in log(watts).
+constexpr double least_program_sd = 0.05;
 
 void require_labelled_board(const Samples& samples) {
-  const Boards boards = find_boards(samples);
+  const BoardRows boards = find_boards(samples);
   if (boards.addresses.empty()) {
     throw Error("no row says which board it is of, so there is no head to fit",
                 "Give the samples a device_uuid column, or host and device; or leave out "
@@ -65,19 +38,72 @@ void require_labelled_board(const Samples& samples) {
   }
 }
 
-/// Every usable row, as `model` gets it when it predicts.
-TrainingSet rows_for(const Model& model, const Samples& samples, FitOptions options) {
+/// Cleaned, but neither aligned nor reduced to windows.
+TrainingSet usable_rows(const Samples& samples, const Gpu& gpu, FitOptions options) {
   options.align = options.windows = false;
-  TrainingSet set = prepare_training_set(samples, model.info().gpu, options);
-  Aligner(model.info().preprocessing, names_of(model.info().inputs)).align(set.pool);
-  return set;
+  return prepare_training_set(samples, gpu, options);
 }
 
-/// Of the boards that have any.
-std::vector<BoardEvidence> evidence_in(const Samples& rows, const Model& model,
-                                       FitSummary& summary) {
-  const Boards boards = find_boards(rows);
+/// The model's error on a program is in all of a board's cells of that program, so it counts once
+/// however many they are.
+void doubt_programs(BoardEvidence& board, const std::vector<bool>& is_compared) {
+  std::map<std::size_t, double> cells;
+  for (const Cell& cell : board.cells) ++cells[cell.program];
+  for (Cell& cell : board.cells) {
+    if (is_compared[cell.program]) continue;
+    const double sd =
+        std::max(cell.systematic_sd / static_cast<double>(cell.rows), least_program_sd);
+    cell.known_variance = cells[cell.program] * sd * sd;
+  }
+}
+
+/// For rows that `model` was fitted on, with `even_labels`. Its error on a program that several
+/// boards ran is then known, and is none of theirs.
+std::vector<BoardEvidence> evidence_on_own_rows(const Samples& rows, const BoardRows& boards,
+                                                std::span<const double> even_labels,
+                                                const Model& model, FitSummary& summary) {
+  Predictions predicted = predict_as_given(model, rows);
+  std::vector<bool> is_compared;
+  for (const RowsByBoard& program : Stretches(rows).programs_of(boards)) {
+    is_compared.push_back(program.size() > 1);
+    if (!is_compared.back()) continue;
+    std::vector<std::size_t> all;
+    for (const auto& [board, own] : program) all.insert(all.end(), own.begin(), own.end());
+    remove_common_error(even_labels, all, 1, predicted.watts);
+  }
+  std::vector<BoardEvidence> evidence =
+      gather_evidence(model.info(), predicted, rows, boards.labelled_rows);
+  const std::vector<bool> is_shared =
+      is_compared.empty() ? shares_work(rows, boards) : std::vector<bool>();
+  std::size_t alone = 0;
+  for (std::size_t k = 0; k < evidence.size(); ++k) {
+    const std::vector<Cell>& cells = evidence[k].cells;
+    doubt_programs(evidence[k], is_shared.empty() ? is_compared : std::vector<bool>{is_shared[k]});
+    const auto is_doubted = [](const Cell& cell) { return cell.known_variance > 0; };
+    if (!cells.empty() && std::ranges::all_of(cells, is_doubted)) ++alone;
+  }
+  if (alone > 0) {
+    summary.warnings.push_back(fmt::format(
+        "no sibling did the work of {}, whose heads therefore stay near the part's model. To tell "
+        "boards apart, run the same programs on them",
+        count_of(alone, "board")));
+  }
+  return evidence;
+}
+
+/// For rows that are new to `model`.
+std::vector<BoardEvidence> evidence_on_new_rows(const Samples& rows, const BoardRows& boards,
+                                                const Model& model) {
   std::vector<BoardEvidence> evidence = gather_evidence(model, rows, boards.labelled_rows);
+  if (const std::size_t programs = Stretches(rows).programs_of(boards).size(); programs > 0) {
+    for (BoardEvidence& board : evidence) doubt_programs(board, std::vector<bool>(programs));
+  }
+  return evidence;
+}
+
+/// Gives each its board's address, and leaves out the boards that have no evidence.
+std::vector<BoardEvidence> named(std::vector<BoardEvidence> evidence, const BoardRows& boards,
+                                 FitSummary& summary) {
   std::vector<std::string> without;
   for (std::size_t k = 0; k < evidence.size(); ++k) {
     evidence[k].board = boards.addresses[k];
@@ -146,9 +172,18 @@ void describe_heads(std::span<const Head> heads, double spread, FitSummary& summ
 
 Fit fit_part_and_heads(std::span<const Model> sources, const Samples& samples, const Gpu& gpu,
                        const FitOptions& options) {
-  Fit fit = adapt(sources, samples, gpu, options);
-  const auto evidence =
-      evidence_in(rows_for(fit.model, samples, options).pool, fit.model, fit.summary);
+  const Samples usable = usable_rows(samples, gpu, options).pool;
+  const auto fit_part = [&](const Samples& rows) {
+    return adapt(sources, rows, gpu, options).model;
+  };
+  const std::vector<Head> rough = held_out_heads(usable, gpu, fit_part);
+  Fit fit = adapt(sources, with_even_labels(samples, rough, gpu), gpu, options);
+  const Samples even = with_even_labels(usable, rough, gpu);
+  const Samples rows = aligned_for(fit.model, usable);
+  const BoardRows boards = find_boards(rows);
+  const std::vector<BoardEvidence> evidence =
+      named(evidence_on_own_rows(rows, boards, even.numbers(column::power), fit.model, fit.summary),
+            boards, fit.summary);
   std::vector<Head> heads = fit_heads(evidence);
   const double spread = heads.front().spread;
   // To have measured a board cannot leave it less known than one that nobody has.
@@ -167,7 +202,7 @@ Fit add_heads(const Model& earlier, const Samples& samples, FitOptions options) 
   const Model& model = plain_model(earlier);
   options.extra_counters = model.extra_columns();
   options.gated = {};
-  const TrainingSet set = rows_for(model, samples, options);
+  const TrainingSet set = usable_rows(samples, model.info().gpu, options);
   FitSummary summary{model.info(), set.notes, {}};
   for (const ModelInput& input : model.info().inputs) {
     if (samples.has(input.name)) continue;
@@ -175,7 +210,10 @@ Fit add_heads(const Model& earlier, const Samples& samples, FitOptions options) 
         fmt::format("the samples lack {}, which the part's model reads", in_quotes(input.name)),
         "A head would take the error that this causes for the board's own. Log that counter too");
   }
-  const std::vector<BoardEvidence> evidence = evidence_in(set.pool, model, summary);
+  const Samples rows = aligned_for(model, set.pool);
+  const BoardRows boards = find_boards(rows);
+  const std::vector<BoardEvidence> evidence =
+      named(evidence_on_new_rows(rows, boards, model), boards, summary);
   std::vector<Head> heads = fit_heads(evidence);
   const double spread = head_of(earlier)->spread;
   for (std::size_t k = 0; k < heads.size(); ++k) {

@@ -2,7 +2,6 @@
 
 #include <array>
 
-#include <fmt/core.h>
 #include <openssl/sha.h>
 
 #include "wattbridge/error.hpp"
@@ -15,8 +14,9 @@ std::string sha256(std::string_view bytes) {
   if (SHA256(data, bytes.size(), digest.data()) == nullptr) {
     throw Error("OpenSSL cannot compute SHA-256", "Check the system's OpenSSL configuration");
   }
+  constexpr std::string_view hex = "0123456789abcdef";
   std::string digits;
-  for (const unsigned char byte : digest) digits += fmt::format("{:02x}", byte);
+  for (const unsigned char byte : digest) digits += {hex[byte >> 4U], hex[byte & 15U]};
   return digits;
 }
 

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "core/parallel.hpp"
 #include "core/spelling.hpp"
 #include "core/text.hpp"
 #include "io/folder.hpp"
@@ -27,6 +28,10 @@ constexpr std::string_view model_name = "model.json";
 constexpr std::string_view heads_name = "heads";
 constexpr std::string_view part_prefix = "model-";
 constexpr std::size_t longest_name = 100;
+/// Each file waits for the disk, and those that wait together share one commit of its journal.
+constexpr std::size_t writers = 32;
+constexpr std::size_t most_readers = 4;
+constexpr std::size_t heads_per_reader = 256;
 constexpr std::size_t largest_head = std::size_t{1} << 20U;
 
 bool is_there(const fs::path& path) {
@@ -130,13 +135,16 @@ void save_model_folder(const Model& model, const std::string& folder, const Save
   make_folder(heads);
 
   // Until the last step, heads and model disagree, so a folder that is half written does not load.
-  std::set<std::string> written;
-  for (const Head& head : heads_of(model)) {
-    const std::string path = heads / (board_file_name(name_of(head.board).key()) + ".json");
-    const std::string text = head_to_json(head, id).text();
-    if (start_of_file(path) != text) write_file(path, text);
-    written.insert(path);
+  const std::span<const Head> all = heads_of(model);
+  std::vector<std::string> paths;
+  for (const Head& head : all) {
+    paths.push_back(heads / (board_file_name(name_of(head.board).key()) + ".json"));
   }
+  run_in_parallel(all.size(), writers, [&](std::size_t k) {
+    const std::string text = head_to_json(all[k], id).text();
+    if (start_of_file(paths[k]) != text) write_file(paths[k], text);
+  });
+  const std::set<std::string> written(paths.begin(), paths.end());
   for (const Destination& file : std::span(earlier).subspan(1)) {
     if (!file.is_of_kind || written.contains(file.path)) continue;
     if (std::error_code failure; !fs::remove(file.path, failure) && failure) {
@@ -149,10 +157,12 @@ void save_model_folder(const Model& model, const std::string& folder, const Save
 Model load_model_folder(const std::string& folder, const LoadOptions& options) {
   const fs::path root = folder;
   const bool is_flat = !is_there(root / heads_name);
-  std::vector<StoredHead> heads;
-  for (const std::string& path : json_files(is_flat ? root : root / heads_name)) {
-    if (!is_flat || has_json_format(path, head_format_name)) heads.push_back(read_head_file(path));
-  }
+  std::vector<std::string> paths = json_files(is_flat ? root : root / heads_name);
+  std::erase_if(paths,
+                [&](auto& path) { return is_flat && !has_json_format(path, head_format_name); });
+  std::vector<StoredHead> heads(paths.size());
+  run_in_parallel(paths.size(), 1 + std::min(paths.size() / heads_per_reader, most_readers - 1),
+                  [&](std::size_t k) { heads[k] = read_head_file(paths[k]); });
   const std::string model_path = root / model_name;
   if (heads.empty()) {
     if (is_part_model(model_path)) return load_model(model_path, options);

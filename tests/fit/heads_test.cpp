@@ -6,6 +6,7 @@
 
 #include "model/headed_model.hpp"
 #include "model/model_text.hpp"
+#include "numeric/folds.hpp"
 #include "numeric/statistics.hpp"
 #include "predict/predictor.hpp"
 #include "support/errors.hpp"
@@ -80,6 +81,35 @@ TEST(Heads, HeavierWorkIsNoOddBoard) {
   }
   rows.append(named(all.select(heavy), address(4)));
   EXPECT_THAT(adapt_per_device({}, rows, gpu).summary.report(), Not(HasSubstr("siblings")));
+}
+
+TEST(Heads, FindTheDifferenceFromADozenLabelsEach) {
+  Samples rows;
+  for (const std::size_t k : {0, 1}) {
+    rows.append(board_rows(k, k == 0 ? 0.95 : 1.05).select(some_of(40, 12)));
+  }
+  rows.remove(column::workload);
+  const Model model = adapt_per_device({}, rows, gpu).model;
+  EXPECT_NEAR(bias(model, 0, 0.95), bias(model, 1, 1.05), 3);
+}
+
+TEST(Heads, DoNotTakeAProgramsPowerForItsBoards) {
+  // Equal boards, each with a program of its own that draws more or less than its counters say.
+  Samples rows;
+  for (std::size_t k = 0; k < 4; ++k) {
+    Samples own = board_rows(k, k % 2 == 0 ? 0.85 : 1.15);
+    own.add_text(column::workload).fill(fmt::format("program-{}", k));
+    std::ranges::fill(own.add_numbers("fp32_active"), 0.2 * static_cast<double>(k));
+    rows.append(own);
+  }
+  for (const bool has_names : {true, false}) {
+    if (!has_names) rows.remove(column::workload);
+    const Fit fit = adapt_per_device({}, rows, gpu);
+    EXPECT_THAT(fit.summary.warnings, Contains(HasSubstr("no sibling did the work of 4 boards")));
+    const Samples work = board_rows(0, 1);
+    const double first = mean(fit.model.predict(work).watts);
+    EXPECT_NEAR(mean(fit.model.predict(named(work, address(1))).watts) / first, 1, 0.05);
+  }
 }
 
 TEST(Heads, ABoardWithNoneGetsThePartsModelAndAWiderInterval) {
