@@ -21,12 +21,13 @@ class FleetHeads {
 
   std::span<const Head> heads() const { return heads_; }
 
-  const Model& model_of(const BoardName& board, const Model& part) const {
+  /// Null if the board has no head.
+  const Model* model_of(const BoardName& board, const Model& part) const {
     const auto found = index_.find(board);
-    if (!found) return part;
+    if (!found) return nullptr;
     const std::scoped_lock lock(mutex_);
     std::optional<Model>& model = models_[*found];
-    return model ? *model : model.emplace(with_head(part, heads_[*found]));
+    return model ? &*model : &model.emplace(with_head(part, heads_[*found]));
   }
 
  private:
@@ -153,10 +154,14 @@ const Model& part_model(const Model& model) {
 
 const Model& board_model(const Model& model, const BoardName& board) {
   const Layers* layers = layers_of(model);
-  if (layers == nullptr || !layers->part) return model;
-  if (layers->fleet) return layers->fleet->model_of(board, *layers->part);
-  // Whoever chose one board's model means it for rows that do not say whose they are.
-  return may_be_same_board(layers->head.board, board) ? model : *layers->part;
+  const Model* own = &model;
+  if (layers != nullptr && layers->fleet) {
+    own = layers->fleet->model_of(board, part_model(model));
+  } else if (layers != nullptr && !may_be_same_board(layers->head.board, board)) {
+    // Whoever chose one board's model means it for all rows that do not name another.
+    own = nullptr;
+  }
+  return own != nullptr ? *own : part_model(model);
 }
 
 Model with_head(const Model& model, Head head) {
