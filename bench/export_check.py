@@ -15,12 +15,19 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from exported import STRICT, Exported, largest_gap_w, output_of, table_of, with_gaps
 
 ROOT = Path(__file__).resolve().parent.parent
 WATTBRIDGE = ROOT / "build/wattbridge"
 TIMED_ROWS = 2000
+
+
+def with_base(table: pd.DataFrame) -> pd.DataFrame:
+    """Adds an invented prediction of the caller's own, within about 3% of the label."""
+    errors = np.random.default_rng(0).normal(1, 0.03, len(table))
+    return table.assign(own_w=table["power_w"] * errors)
 
 
 def on_boards(table: pd.DataFrame, count: int) -> pd.DataFrame:
@@ -31,7 +38,7 @@ def on_boards(table: pd.DataFrame, count: int) -> pd.DataFrame:
 def models_of(table: Path, source: Path, folder: Path) -> Iterator[tuple[str, Path]]:
     """Trained on the table, and adapted to 100 of its rows from another GPU."""
     labels = folder / "labels.csv"
-    pd.read_csv(table).sample(100, random_state=0).to_csv(labels, index=False)
+    with_base(pd.read_csv(table)).sample(100, random_state=0).to_csv(labels, index=False)
     adapt = ["adapt", labels, "--gpu", table.with_suffix(".json"), "--from", folder / "source.json"]
     for name, how in (
         ("physical", []),
@@ -43,6 +50,8 @@ def models_of(table: Path, source: Path, folder: Path) -> Iterator[tuple[str, Pa
         yield f"{name}, trained", folder / "model.json"
         output_of(WATTBRIDGE, *adapt, "-o", folder / "model.json")
         yield f"{name}, adapted", folder / "model.json"
+    output_of(WATTBRIDGE, *adapt[:4], "--base-column", "own_w", "-o", folder / "model.json")
+    yield "physical, with a base", folder / "model.json"
     on_boards(pd.read_csv(labels), 3).to_csv(labels, index=False)
     heads = folder / f"{table.parent.name}-{table.stem}"
     output_of(WATTBRIDGE, *adapt[:4], "--per-device", "-o", heads)
@@ -71,10 +80,10 @@ def single_row_ns(
 def check(model: Path, table: Path, folder: Path, cc: str) -> dict[str, float]:
     output_of(WATTBRIDGE, "export", model, "-o", folder / "model.c")
     exported = Exported(folder / "model.c", [cc, *STRICT, "-O2"])
-    whole = pd.read_csv(table)
+    whole = with_base(pd.read_csv(table))
     gaps = with_gaps(whole, whole.columns.drop(["workload", "power_w"]))
     on_boards(gaps, 4).to_csv(folder / "rows.csv", index=False)
-    rows = table_of(WATTBRIDGE, "convert", folder / "rows.csv")
+    rows = table_of(WATTBRIDGE, "convert", folder / "rows.csv", "--keep", "own_w")
     gap_w = largest_gap_w(
         exported.predict(rows), table_of(WATTBRIDGE, "predict", model, folder / "rows.csv")
     )

@@ -70,7 +70,9 @@ int main(int argc, char** argv) {
     return 2;
   }
   try {
-    wattbridge::measure(wattbridge::load_model(argv[1]), wattbridge::read_samples(argv[2]));
+    const wattbridge::Model model = wattbridge::load_model(argv[1]);
+    wattbridge::measure(
+        model, wattbridge::read_samples(argv[2], {.extra_columns = model.extra_columns()}));
   } catch (const std::exception& error) {
     std::fprintf(stderr, "error: %s\n", error.what());
     return 1;
