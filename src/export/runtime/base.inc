@@ -2,7 +2,6 @@
 R"c(
 static void wb_apply_base(const double *inputs, wb_prediction *out) {
   const double base_w = inputs[wb_input_count - 1], own = out->watts, share = 1 - wb_base_weight;
-  const double ceiling_w = 1.1 * wb_coefficients[wb_limit_index];
   double gap, reach, kept, systematic, ratio;
   if (!(base_w > 0) || isinf(base_w)) {
     out->flags |= wb_missing_counter;
@@ -16,9 +15,9 @@ static void wb_apply_base(const double *inputs, wb_prediction *out) {
   systematic = wb_min(systematic, wb_base_most_variance);
   out->systematic_sd = sqrt(systematic);
   out->noise_sd *= share;
-  ratio = exp(1.6448536269514722 * sqrt(systematic + out->noise_sd * out->noise_sd));
-  out->watts = wb_min(own * wb_base_gain * exp(wb_base_weight * kept), wb_max(own, ceiling_w));
+  ratio = exp(wb_z_90 * sqrt(systematic + out->noise_sd * out->noise_sd));
+  out->watts = wb_min(own * wb_base_gain * exp(wb_base_weight * kept), wb_max(own, wb_ceiling_w));
   out->low_w = out->watts / ratio;
-  out->high_w = wb_min(out->watts * ratio, wb_max(out->high_w, ceiling_w));
+  out->high_w = wb_min(out->watts * ratio, wb_max(out->high_w, wb_ceiling_w));
 }
 )c"
