@@ -6,11 +6,15 @@
 
 namespace wattbridge::cli {
 
-void declare_source(Options& options, SourceOptions& source, const std::string& device_help) {
+SourceKind source_kind(const std::string& name) {
   static const std::map<std::string, SourceKind> kinds = {{"best", SourceKind::best},
                                                           {"nvml", SourceKind::nvml},
                                                           {"dcgm", SourceKind::dcgm},
                                                           {"exporter", SourceKind::exporter}};
+  return kinds.at(name);
+}
+
+void declare_source(Options& options, SourceOptions& source, const std::string& device_help) {
   source.fetch = [](const std::string& url) {
     return http_get_body(metrics_url(url), {.timeout_s = 5});
   };
@@ -18,7 +22,7 @@ void declare_source(Options& options, SourceOptions& source, const std::string& 
   options.add("--device INDEX|UUID", source.devices, device_help);
   options
       .add_handler("--source", "Where counters come from [best]",
-                   [&source](const std::string& name) { source.kind = kinds.at(name); })
+                   [&source](const std::string& name) { source.kind = source_kind(name); })
       .choices({"best", "nvml", "dcgm", "exporter"});
   options.add("--exporter URL", source.exporter_url, "A dcgm-exporter to read");
 }

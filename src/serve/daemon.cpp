@@ -38,12 +38,31 @@ void validate(const DaemonOptions& options) {
       throw UsageError("--interval and --timeout must be from 10ms to 1h");
     }
   }
+  if (!options.watch && !options.fleet.state_folder.empty()) {
+    throw UsageError("--source none watches no GPU, so there is nothing to keep in --state",
+                     "To serve the models of a state folder, pass them with --model");
+  }
+  const bool is_local = options.source == SourceKind::nvml || options.source == SourceKind::dcgm;
+  if (!options.exporter_url.empty() && (is_local || !options.watch)) {
+    throw UsageError("--source and --exporter name different sources", "Give one of them");
+  }
   if (!options.labels.empty() && options.exporter_url.empty()) {
     throw UsageError("--keep names a label of an exporter, and there is no --exporter");
   }
   if (options.fleet.rules.stale_after_s < options.interval_s) {
     throw UsageError("--stale-after is shorter than --interval",
                      "Make it at least twice the time between Prometheus's scrapes, too");
+  }
+}
+
+Feed open_feed(const DaemonOptions& options, const FeedOptions& feed) {
+  if (!options.watch) return {};
+  if (!options.exporter_url.empty()) return exporter_feed(options.exporter_url, feed);
+  try {
+    return local_feed(options.source, feed);
+  } catch (const Error& error) {
+    throw Error(error.cause(),
+                error.hint() + "\n  To answer requests with no GPU, pass --source none");
   }
 }
 
@@ -62,9 +81,8 @@ void run_daemon(DaemonOptions options) {
   };
 
   const FeedOptions feed{options.interval_s, options.timeout_s, stopping, log, options.labels};
-  Service service(
-      options.exporter_url.empty() ? local_feed(feed) : exporter_feed(options.exporter_url, feed),
-      std::move(options.fleet), seconds_since_1970);
+  Feed opened = open_feed(options, feed);
+  Service service(std::move(opened), std::move(options.fleet), seconds_since_1970);
   const HttpServer server(options.listen, service.routes());
   log("listening on " + server.address().url());
 

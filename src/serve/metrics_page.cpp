@@ -211,6 +211,8 @@ void add_health(Page& page, const Health& health, double unscraped_j) {
     family.add(labels, value);
     family.move_to(page);
   };
+  add("build_info", "The release of wattbridge.", 1.0, with_label({}, "version", version()));
+  if (!health.has_source) return;
   add("source_up", "Whether the last attempt to read the GPUs worked.",
       health.source_up ? 1.0 : 0.0);
   add("source_failures_total", "Failed attempts to read the GPUs.", health.source_failures);
@@ -219,7 +221,6 @@ void add_health(Page& page, const Health& health, double unscraped_j) {
       health.save_failures);
   add("unscraped_joules_total", "Energy of tenants that were forgotten before any scrape.",
       unscraped_j);
-  add("build_info", "The release of wattbridge.", 1.0, with_label({}, "version", version()));
 }
 
 }  // namespace

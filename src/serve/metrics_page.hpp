@@ -9,6 +9,7 @@ namespace wattbridge::serve {
 
 /// How the daemon itself is doing.
 struct Health {
+  bool has_source = true;
   bool source_up = false;
   std::size_t source_failures = 0;
   std::size_t save_failures = 0;

@@ -1,27 +1,21 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
-#include <string_view>
 
+#include "core/boards.hpp"
 #include "core/counters.hpp"
+#include "serve/http_server.hpp"
 #include "wattbridge/model.hpp"
 
 namespace wattbridge::serve {
 
-inline constexpr std::size_t max_predict_rows = 10'000;
+/// The model for rows that name this much of a board, and have these counters.
+using ModelFinder = std::function<std::optional<Model>(const BoardName&, const Counters&)>;
 
-/// The body of POST /v1/predict.
-struct PredictRequest {
-  std::string gpu{};     ///< A part, or
-  std::string device{};  ///< the UUID of a board that is being watched.
-  Samples samples{};
-  /// For each counter in `samples`, its first value.
-  Counters counters{};
-};
-
-/// Throws an error that names the field at fault.
-PredictRequest parse_predict_request(std::string_view body);
-
-std::string predict_reply(const Model& model, const Samples& samples);
+/// Answers POST /v1/predict. Throws an error that names the field at fault.
+Reply answer_predict(std::string_view body, const ModelFinder& find_model,
+                     std::span<const std::string> own_counters);
 
 }  // namespace wattbridge::serve

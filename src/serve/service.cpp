@@ -1,19 +1,26 @@
 #include "serve/service.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include <fmt/core.h>
 
 #include "core/text.hpp"
 #include "model/model_text.hpp"
+#include "serve/forecast_api.hpp"
+#include "serve/predict_api.hpp"
 #include "wattbridge/error.hpp"
 #include "wattbridge/model_file.hpp"
 
 namespace wattbridge::serve {
 namespace {
 
-Reply no_model_of(std::string_view what, const std::string& name) {
-  return error_reply(404, fmt::format("there is no model of {} {}", what, in_quotes(name)));
+std::vector<std::string> own_counters_of(std::span<const Model> models) {
+  std::vector<std::string> names;
+  for (const Model& model : models) {
+    std::ranges::copy(model.extra_columns(), std::back_inserter(names));
+  }
+  return names;
 }
 
 }  // namespace
@@ -22,10 +29,15 @@ Service::Service(Feed feed, FleetOptions options, std::function<double()> clock)
     : feed_(std::move(feed)),
       clock_(std::move(clock)),
       log_(options.log),
+      given_{.gpu = options.gpu, .models = options.models},
+      own_counters_(own_counters_of(options.models)),
+      health_{.has_source = static_cast<bool>(feed_)},
       fleet_(std::move(options)),
-      page_(std::make_shared<Page>(metrics_page(fleet_, health_, clock_()))) {}
+      page_(std::make_shared<Page>(metrics_page(fleet_, health_, clock_()))),
+      why_not_ready_(feed_ ? no_sample : "") {}
 
 void Service::poll() {
+  if (!feed_) return;
   read_feed();
   const std::scoped_lock fleet_lock(fleet_mutex_);
   std::unique_lock page_lock(page_mutex_);
@@ -97,7 +109,7 @@ std::vector<Route> Service::routes() {
            [](const auto&) {
              return text_reply(200,
                                "wattbridge: GET /metrics, /healthz, /readyz, /v1/models/UUID; "
-                               "POST /v1/predict\n");
+                               "POST /v1/predict, /v1/forecast\n");
            }},
       {.path = "/metrics", .handle = [this](const auto&) { return metrics(); }},
       {.path = "/healthz", .handle = [](const auto&) { return text_reply(200, "ok\n"); }},
@@ -108,6 +120,10 @@ std::vector<Route> Service::routes() {
       {.method = Route::Method::post,
        .path = "/v1/predict",
        .handle = [this](const auto& body) { return predict(body); },
+       .may_block = true},
+      {.method = Route::Method::post,
+       .path = "/v1/forecast",
+       .handle = [this](const auto& body) { return forecast(body); },
        .may_block = true},
   };
 }
@@ -124,31 +140,34 @@ Reply Service::readiness() const {
                                 : text_reply(503, fmt::format("{}\n", why_not_ready_));
 }
 
-std::optional<Model> Service::model_of_device(const std::string& device) const {
+std::optional<Model> Service::model_of(const BoardName& board, const Counters& counters) {
   const std::scoped_lock lock(fleet_mutex_);
-  const auto board = fleet_.boards().find(device);
-  return board == fleet_.boards().end() ? std::nullopt : board->second.model;
-}
-
-std::optional<Model> Service::model_of_part(const PredictRequest& request) {
-  const std::scoped_lock lock(fleet_mutex_);
-  return fleet_.model_of_part(request.gpu, request.counters);
+  const WatchedBoards& watched = fleet_.boards();
+  auto found = watched.find(board.key());
+  if (found == watched.end() && board.uuid.empty() && !board.host.empty()) {
+    found = std::ranges::find_if(watched, [&](const auto& entry) {
+      const BoardName& id = entry.second.account.id;
+      return id.host == board.host && id.device == board.device;
+    });
+  }
+  if (!board.is_anonymous() && found != watched.end() && found->second.model) {
+    return found->second.model;
+  }
+  return board.gpu.empty() ? std::nullopt : fleet_.model_of_part(board.gpu, counters);
 }
 
 Reply Service::predict(const std::string& body) {
-  const PredictRequest request = parse_predict_request(body);
-  const bool by_part = request.device.empty();
-  const auto model = by_part ? model_of_part(request) : model_of_device(request.device);
-  if (model) return json_reply(200, predict_reply(*model, request.samples));
-  if (is_missing(request.counters.activity())) {
-    return error_reply(400, "the samples have no counter of activity, such as gr_active");
-  }
-  return by_part ? no_model_of("GPU", request.gpu) : no_model_of("device", request.device);
+  return answer_predict(body, std::bind_front(&Service::model_of, this), own_counters_);
 }
 
-Reply Service::model_file(const std::string& device) const {
-  const auto model = model_of_device(device);
-  return model ? json_reply(200, model_to_text(*model)) : no_model_of("device", device);
+Reply Service::forecast(const std::string& body) const {
+  return answer_forecast(body, given_, own_counters_);
+}
+
+Reply Service::model_file(const std::string& device) {
+  const auto model = model_of({.uuid = device}, {});
+  if (!model) return error_reply(404, "there is no model of device " + in_quotes(device));
+  return json_reply(200, model_to_text(*model));
 }
 
 }  // namespace wattbridge::serve

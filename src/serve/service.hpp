@@ -10,7 +10,7 @@
 #include "serve/fleet.hpp"
 #include "serve/http_server.hpp"
 #include "serve/metrics_page.hpp"
-#include "serve/predict_api.hpp"
+#include "wattbridge/forecast.hpp"
 
 namespace wattbridge::serve {
 
@@ -20,6 +20,7 @@ class Service {
   /// Power is served through one or two failed polls, so that a hiccup leaves no hole in a graph.
   static constexpr std::size_t failures_until_stale = 3;
 
+  /// With an empty `feed` it watches no GPU, and only answers requests.
   Service(Feed feed, FleetOptions options, std::function<double()> clock);
 
   /// Reads the feed once, and renders the page. Faults are logged and counted, never thrown.
@@ -34,7 +35,8 @@ class Service {
   Reply metrics();
   Reply readiness() const;
   Reply predict(const std::string& body);
-  Reply model_file(const std::string& device) const;
+  Reply forecast(const std::string& body) const;
+  Reply model_file(const std::string& device);
 
  private:
   static constexpr std::string_view no_sample = "no recent sample of the GPUs";
@@ -43,12 +45,14 @@ class Service {
   void read_feed();
   void commit();
   void report_fault(bool& failing, std::string_view fault, std::string_view subject);
-  std::optional<Model> model_of_device(const std::string& device) const;
-  std::optional<Model> model_of_part(const PredictRequest& request);
+  std::optional<Model> model_of(const BoardName& board, const Counters& counters);
 
   Feed feed_;
   std::function<double()> clock_;
   Log log_;
+  /// The daemon's models and part, which every forecast starts from.
+  ForecastOptions given_;
+  std::vector<std::string> own_counters_;
   Health health_;
   std::size_t failures_in_a_row_ = 0;
   bool feed_failing_ = false;
@@ -62,7 +66,7 @@ class Service {
   std::shared_ptr<const Page> page_;
   std::size_t page_number_ = 0;
   std::optional<std::size_t> scraped_page_;  ///< The latest one read since the last poll.
-  std::string_view why_not_ready_ = no_sample;
+  std::string_view why_not_ready_;
 };
 
 }  // namespace wattbridge::serve

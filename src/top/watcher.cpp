@@ -53,7 +53,7 @@ Watcher::Watcher(const std::string& url, FeedOptions feed, serve::FleetOptions f
   feed.log = [this](const std::string& line) {
     if (!line.starts_with("reading ") && !has_column(notes_, line)) notes_.push_back(line);
   };
-  feed_ = url.empty() ? local_feed(feed) : exporter_feed(url, feed);
+  feed_ = url.empty() ? local_feed(SourceKind::best, feed) : exporter_feed(url, feed);
 }
 
 BoardView Watcher::view_of(const serve::WatchedBoard& board, const Samples& rows) {

@@ -3,6 +3,7 @@
 #include "cli/attribution_options.hpp"
 #include "cli/command.hpp"
 #include "cli/console.hpp"
+#include "cli/source_options.hpp"
 #include "core/duration.hpp"
 #include "serve/daemon.hpp"
 
@@ -21,16 +22,25 @@ class ServeCommand : public Command {
     return {.name = "serve",
             .summary = "Serve watts and joules per pod, job and MIG slice to Prometheus",
             .details =
-                "Routes: /metrics, /healthz, /readyz, /v1/models/UUID and POST /v1/predict.\n"
+                "Routes: /metrics, /healthz, /readyz, /v1/models/UUID, and POST /v1/predict and\n"
+                "/v1/forecast.\n"
                 "Where a GPU has a power sensor, its model is recalibrated while it runs.",
             .example =
                 "wattbridge serve\n"
-                "wattbridge serve --exporter http://127.0.0.1:9400/metrics --state state/"};
+                "wattbridge serve --exporter http://127.0.0.1:9400/metrics --state state/\n"
+                "wattbridge serve --source none --model a100.json"};
   }
 
   void declare(Options& options) override {
     options.add("--exporter URL", options_.exporter_url,
                 "A dcgm-exporter; by default the local GPUs");
+    options
+        .add_handler("--source", "Where local counters come from, or none to only answer requests",
+                     [this](const std::string& name) {
+                       options_.watch = name != "none";
+                       if (options_.watch) options_.source = source_kind(name);
+                     })
+        .choices({"best", "nvml", "dcgm", "none"});
     options.add("--keep LABEL", options_.labels, "Also serve this label of the exporter's series");
     options.add_handler(
         "--listen HOST:PORT", "Where to serve; 127.0.0.1:9410 by default",

@@ -8,7 +8,6 @@
 #include "core/text.hpp"
 #include "io/http/client.hpp"
 #include "live/live_reader.hpp"
-#include "live/open_source.hpp"
 #include "live/scrape.hpp"
 
 namespace wattbridge {
@@ -28,7 +27,9 @@ std::string without_editing_marks(std::string page) {
 
 class LocalGpus {
  public:
-  explicit LocalGpus(FeedOptions options) : options_(std::move(options)) { open(); }
+  LocalGpus(SourceKind kind, FeedOptions options) : kind_(kind), options_(std::move(options)) {
+    open();
+  }
 
   Samples read() {
     if (!reader_) open();
@@ -52,11 +53,12 @@ class LocalGpus {
   void open() {
     const Seconds interval(options_.interval_s);
     const auto stop = [this] { return options_.stop() || Clock::now() > deadline_; };
-    reader_.emplace(open_source({.interval = interval, .processes = true}),
+    reader_.emplace(open_source({.kind = kind_, .interval = interval, .processes = true}),
                     LiveOptions{.interval = interval, .stop = stop});
     options_.log("reading " + reader_->source().description());
   }
 
+  SourceKind kind_;
   FeedOptions options_;
   std::optional<LiveReader> reader_;
   std::chrono::time_point<Clock, Seconds> deadline_;
@@ -78,8 +80,8 @@ Feed exporter_feed(const std::string& url, const FeedOptions& options) {
   };
 }
 
-Feed local_feed(const FeedOptions& options) {
-  return [gpus = std::make_shared<LocalGpus>(options)] { return gpus->read(); };
+Feed local_feed(SourceKind kind, const FeedOptions& options) {
+  return [gpus = std::make_shared<LocalGpus>(kind, options)] { return gpus->read(); };
 }
 
 }  // namespace wattbridge

@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 
+#include "live/open_source.hpp"
 #include "wattbridge/samples.hpp"
 
 namespace wattbridge {
@@ -23,6 +24,6 @@ Feed exporter_feed(const std::string& url, const FeedOptions& options);
 
 /// Reads the local GPUs, and each call waits out one interval. Throws now if there are none; after
 /// a later fault it opens them again.
-Feed local_feed(const FeedOptions& options);
+Feed local_feed(SourceKind kind, const FeedOptions& options);
 
 }  // namespace wattbridge
