@@ -154,7 +154,7 @@ def test_a_part_is_never_read_from_a_file(daemon, tmp_path):
     for keys in ({"gpu": str(part)}, {"gpu": "t4", "to": [str(part)]}):
         status, reply = ask(daemon, "/v1/forecast", job | keys)
         assert status == 400
-        assert "unknown GPU" in reply["error"]
+        assert "the catalogue has no GPU" in reply["error"]
 
 
 @pytest.mark.parametrize(
