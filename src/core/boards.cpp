@@ -34,6 +34,13 @@ RowKeys::RowKeys(const Samples& batch, std::span<const std::string_view> columns
       count = text->dictionary().size();
       continue;
     }
+    if (const std::size_t size = text->dictionary().size(); count * size <= codes.size()) {
+      for (std::size_t row = 0; row < codes.size(); ++row) {
+        of_row[row] = static_cast<std::uint32_t>(of_row[row] * size + codes[row]);
+      }
+      count *= size;
+      continue;
+    }
     // A column mostly follows from those before it, so a key stays with the first code it meets.
     std::vector<std::uint32_t> first_codes(count, UINT32_MAX);
     std::unordered_map<std::uint64_t, std::uint32_t> others;

@@ -31,7 +31,8 @@ double Counters::activity() const {
   for (std::size_t k = 0; k < specs.size(); ++k) {
     if (is_missing(values[k]) || !specs[k].is_activity()) continue;
     double& busiest = specs[k].unit == Unit::bytes_per_second ? links : on_chip;
-    busiest = std::fmax(busiest, values[k] / specs[k].full_scale);
+    const double share = values[k] / specs[k].full_scale;
+    if (!(share < busiest)) busiest = share;
   }
   // Silent links say nothing of the chip.
   return is_missing(on_chip) ? missing : std::max(on_chip, links);

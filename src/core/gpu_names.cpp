@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "wattbridge/error.hpp"
 #include "wattbridge/gpu.hpp"
+#include "wattbridge/samples.hpp"
 
 namespace wattbridge {
 namespace {
@@ -88,7 +89,15 @@ const CatalogueEntry* lookup_gpu(std::string_view name) {
 }
 
 Gpu find_gpu(std::string_view name) {
-  if (const CatalogueEntry* entry = lookup_gpu(name)) return entry->gpu;
+  if (const CatalogueEntry* entry = lookup_gpu(name)) {
+    // One entry stands for a part that is also sold with twice the memory.
+    Gpu gpu = entry->gpu;
+    const double doubled_gb = 2 * gpu.memory_gb.value_or(missing);
+    if (std::ranges::count(telling_words(name), fmt::format("{:g}gb", doubled_gb)) > 0) {
+      gpu.memory_gb = doubled_gb;
+    }
+    return gpu;
+  }
   const auto matches = near_matches(name);
   throw Error(fmt::format("the catalogue has no GPU named {}", in_quotes(name)),
               fmt::format("{}`wattbridge gpus` lists the catalogue.\n  For another part, edit the "

@@ -16,7 +16,7 @@ namespace {
 /// catalogue's.
 Gpu known_part(const std::string& name, const ForecastOptions& daemon) {
   if (daemon.gpu && same_part(daemon.gpu->name, name)) return *daemon.gpu;
-  if (const CatalogueEntry* entry = lookup_gpu(name)) return entry->gpu;
+  if (lookup_gpu(name) != nullptr) return find_gpu(name);
   const auto model = std::ranges::find_if(
       daemon.models, [&](const Model& given) { return same_part(given.info().gpu.name, name); });
   return model == daemon.models.end() ? find_gpu(name) : model->info().gpu;

@@ -47,6 +47,12 @@ TEST(Catalogue, KnowsTheNamesThatDriversPrint) {
   EXPECT_EQ(lookup_gpu(""), nullptr);
 }
 
+TEST(Catalogue, ANameChoosesBetweenTwoSizesOfMemory) {
+  EXPECT_EQ(find_gpu("v100-pcie").memory_gb, 16);
+  EXPECT_EQ(find_gpu("Tesla V100-PCIE-32GB").memory_gb, 32);
+  EXPECT_EQ(find_gpu("NVIDIA GH200 480GB").memory_gb, find_gpu("gh200").memory_gb);
+}
+
 TEST(Catalogue, RangesHoldTheDefaults) {
   for (const CatalogueEntry& entry : catalogue()) {
     const Gpu& gpu = entry.gpu;

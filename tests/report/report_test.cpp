@@ -157,7 +157,7 @@ TEST(Commands, EvaluateWritesAReportAndPrintsTheSameFigures) {
 
   const std::string model = dir.read("m.json");
   const auto refused = test::run(dir, "wattbridge evaluate m.json t4.csv --report m.json");
-  EXPECT_THAT(refused.status, testing::AnyOf(1, 2));
+  EXPECT_EQ(refused.status, 2);
   EXPECT_THAT(refused.err, AllOf(HasSubstr("error: "), HasSubstr("m.json")));
   EXPECT_EQ(dir.read("m.json"), model);
 }
