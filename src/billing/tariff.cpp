@@ -84,7 +84,7 @@ std::optional<std::bitset<7>> parse_days(std::string_view text) {
     const auto day = word_index("mo tu we th fr sa su", word.substr(0, 2));
     if (word.starts_with("week")) {
       days |= word.starts_with("weekend") ? 0b1100000 : 0b0011111;
-    } else if (word_index("all daily every day everyday *", word)) {
+    } else if (word_index("all daily every day everyday", word) || text == "*") {
       days.set();
     } else if (word_index("- to through \x93 \x94", word)) {  // Those bytes end the longer dashes.
       in_range = true;

@@ -1,6 +1,7 @@
 #include "energy/groups.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include <fmt/core.h>
 
@@ -21,6 +22,19 @@ std::optional<std::string_view> identity_named(std::string_view heading) {
   return match->spec->name;
 }
 
+/// Gives the cells of a column that differ only in letter case their most frequent spelling.
+void unify_case(std::vector<SmallTable::Row>& rows, std::size_t column) {
+  std::map<std::string, std::map<std::string, std::size_t>> spellings;
+  for (const SmallTable::Row& row : rows)
+    ++spellings[lower_case(row.cells[column])][row.cells[column]];
+  for (SmallTable::Row& row : rows) {
+    const auto& counts = spellings[lower_case(row.cells[column])];
+    row.cells[column] = std::ranges::max_element(counts, {}, [](const auto& spelling) {
+                          return std::tie(spelling.second, spelling.first);
+                        })->first;
+  }
+}
+
 }  // namespace
 
 Groups::Groups(const std::string& path, std::span<const std::string> wanted) {
@@ -34,6 +48,7 @@ Groups::Groups(const std::string& path, std::span<const std::string> wanted) {
   name_ = table.name;
   source_ = identity_named(table.headings[0]).value_or(table.headings[0]);
   headings_.assign(table.headings.begin() + 1, table.headings.end());
+  for (std::size_t k = 1; k < table.headings.size(); ++k) unify_case(table.rows, k);
   for (const SmallTable::Row& row : table.rows) {
     if (row.cells[0].empty())
       throw table.error(row, "the first cell is empty", "Name a member in every row");

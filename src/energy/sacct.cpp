@@ -125,7 +125,7 @@ class SacctParser {
         cells_.erase(first + 1, last + 1);
       }
     }
-    if (std::ranges::all_of(cells_, &std::string_view::empty)) return false;
+    if (std::ranges::all_of(cells_, &std::string_view::empty, trim)) return false;
     if (cells_.size() == keys_.size()) return true;
     throw lines_.error(fmt::format("the row has {}, but the header has {}",
                                    count_of(cells_.size(), "cell"), keys_.size()),

@@ -169,7 +169,7 @@ class DelimitedLog : public LogParser {
 
   /// Whether a line that starts with # is a row all the same, as with "#N/A" or a run "#3".
   bool starts_with_cell(std::string_view line) {
-    if (line.starts_with("#N/A")) return true;
+    if (starts_with_failed_formula(line)) return true;
     const auto first = match_column(header_.headings[0], header_.dialect);
     return (!first || first->spec->unit == Unit::text) && line.size() > 1 && is_digit(line[1]) &&
            splitter_.split(line) && fit_cells();

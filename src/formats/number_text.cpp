@@ -126,6 +126,11 @@ std::string_view without_zero_fraction(std::string_view cell) {
   return is_zero && is_digits(whole) ? whole : cell;
 }
 
+bool starts_with_failed_formula(std::string_view text) {
+  return std::ranges::any_of(split("#N/A #VALUE! #REF! #DIV/0! #NAME? #NUM! #NULL! #SPILL!", ' '),
+                             [&](std::string_view code) { return text.starts_with(code); });
+}
+
 bool is_text_placeholder(std::string_view cell) {
   if (cell == "N/A" || cell == "[N/A]" || cell == "#N/A") return true;
   if (cell.starts_with("<<<") && cell.ends_with(">>>")) return true;

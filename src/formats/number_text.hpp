@@ -38,4 +38,7 @@ bool is_number_placeholder(std::string_view cell);
 /// energies, so ask only about values outside their column's range.
 bool is_sentinel(double value);
 
+/// Whether it starts as a spreadsheet's cell in error does, such as "#REF!", and so is no comment.
+bool starts_with_failed_formula(std::string_view text);
+
 }  // namespace wattbridge

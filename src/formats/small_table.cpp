@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "formats/csv.hpp"
 #include "formats/log_parser.hpp"
+#include "formats/number_text.hpp"
 
 namespace wattbridge {
 namespace {
@@ -48,7 +49,8 @@ SmallTable::SmallTable(const std::string& path, const HeaderScore& score,
   }
   CellSplitter splitter(delimiter);
   for (std::string_view line; lines.next(line);) {
-    if (lines.line_number() <= header_line || line.starts_with('#')) continue;
+    if (lines.line_number() <= header_line) continue;
+    if (line.starts_with('#') && !starts_with_failed_formula(line)) continue;
     if (!splitter.split(line))
       throw lines.error("a quote opens and never closes", "Keep each row on one line");
     std::vector<std::string> cells = cells_of(splitter);
@@ -57,6 +59,11 @@ SmallTable::SmallTable(const std::string& path, const HeaderScore& score,
       throw lines.error(fmt::format("the row has {}, but the header has {}",
                                     count_of(cells.size(), "cell"), headings.size()),
                         "Put cells that hold the separator in quotes");
+    }
+    if (const auto failed = std::ranges::find_if(cells, starts_with_failed_formula);
+        failed != cells.end()) {
+      throw lines.error(in_quotes(*failed) + " is a spreadsheet's error",
+                        "Mend the formula, and save the table again");
     }
     if (rows.size() == max_rows)
       throw lines.error("the table has more than " + count_of(max_rows, "row"));

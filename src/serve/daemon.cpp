@@ -61,8 +61,8 @@ Feed open_feed(const DaemonOptions& options, const FeedOptions& feed) {
   try {
     return local_feed(options.source, feed);
   } catch (const Error& error) {
-    throw Error(error.cause(),
-                error.hint() + "\n  To answer requests with no GPU, pass --source none");
+    throw Error(error.cause(), std::string(error.hint()) +
+                                   "\n  To answer requests with no GPU, pass --source none");
   }
 }
 

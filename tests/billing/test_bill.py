@@ -58,6 +58,7 @@ def test_a_tariff_as_it_is_saved(bill, log, tmp_path, tariff):
     [
         ("from,price\n08:00,0.3\n08:00,0.1\n", "tariff.csv:3: an earlier row"),
         ("from,price\n08:00,\n", "tariff.csv:2: price is"),
+        ("price,from\n#VALUE!,08:00\n0.1,20:00\n", 'tariff.csv:2: "#VALUE!" is a spreadsheet'),
         ("from,price\n01/02/2026,0.3\n", "tariff.csv:2: from is"),
         ("from,price,days\n08:00,0.3,holidays\n", "tariff.csv:2: days is"),
         ("from,price\n2026-03-07,0.3\n", "no price for 2026-03-06"),
@@ -87,6 +88,12 @@ def test_groups_as_they_are_saved(bill, log, tmp_path, groups):
     assert by_name(tenants, "energy_kwh", "team") == pytest.approx(
         {"Rés": 14.4, "unlabelled": 2.4, "unallocated": 1.92}
     )
+
+
+def test_a_team_in_two_letter_cases_is_one(bill, log, tmp_path):
+    (tmp_path / "teams.csv").write_text("namespace,team\nvision,RESEARCH\nsearch,research\n")
+    tenants = bill(log, "--by", "team", "--groups", "teams.csv")
+    assert by_name(tenants, "energy_kwh", "team")["research"] == pytest.approx(14.4 + 2.4)
 
 
 def test_a_member_of_two_groups_is_refused(bill, log, tmp_path):

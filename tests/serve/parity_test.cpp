@@ -2,8 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include "io/json.hpp"
 #include "serve/fleet.hpp"
-#include "serve/service.hpp"
+#include "serve/predict_api.hpp"
 #include "support/paths.hpp"
 #include "wattbridge/energy.hpp"
 #include "wattbridge/fit.hpp"
@@ -51,12 +52,13 @@ TEST(Parity, ARequestIsCleanedLikeAFile) {
   const test::TempDir folder;
   const Samples file = read_samples(folder.write("row.csv", "gr_active,sm_active\n0.9,0\n"));
   const Model model = prior_model(find_gpu("t4"), file.column_names());
-  const auto request =
-      parse_predict_request(R"({"gpu": "t4", "samples": [{"gr_active": 0.9, "sm_active": 0}]})");
-  EXPECT_EQ(predict_reply(model, request.samples), predict_reply(model, file));
-  EXPECT_THAT(predict_reply(model, request.samples), testing::HasSubstr("missing_counter"));
-  EXPECT_THROW(parse_predict_request(R"({"gpu": "t4", "set": 1, "samples": [{"gr_active": 1}]})"),
-               Error);
+  const Reply reply =
+      answer_predict(R"({"gpu": "t4", "samples": [{"gr_active": 0.9, "sm_active": 0}]})",
+                     [&](const BoardName&, const Counters&) { return model; }, {});
+  const Json json = Json::parse(reply.body->front(), "reply");
+  const JsonField row = JsonField(json, "reply")["predictions"].items().at(0);
+  EXPECT_NEAR(row["predicted_w"].number(), model.predict(file).watts[0], 1e-3);
+  EXPECT_THAT(row["flags"].texts(), testing::Contains("missing_counter"));
 }
 
 }  // namespace
