@@ -154,7 +154,8 @@ def write_open_metrics(cluster: Cluster, path: Path) -> None:
     with path.open("w") as out:
         for metric, (column, scale) in metrics.items():
             for host_rows in cluster.hosts.values():
-                rows = host_rows.reindex(columns=[*labels.values(), "timestamp", column]).fillna("")
+                rows = host_rows.reindex(columns=list(labels.values())).astype(object).fillna("")
+                rows[["timestamp", column]] = host_rows[["timestamp", column]]
                 for values, series in rows.groupby(list(labels.values())):
                     named = ",".join(
                         f'{a}="{b}"' for a, b in zip(labels, values, strict=True) if b != ""

@@ -172,12 +172,14 @@ def report(frame: DataFrame, by: str | Collection[str] = "auto", **options: Any)
 
     def pack(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for batch in batches:
-            yield pa.record_batch({"rows": [batch.serialize().to_pybytes()]})
+            sink = pa.BufferOutputStream()
+            with pa.ipc.new_stream(sink, batch.schema) as stream:
+                stream.write_batch(batch)
+            yield pa.record_batch({"rows": [sink.getvalue().to_pybytes()]})
 
     packed = rows.orderBy(*_present(rows, _TIME) or rows.columns).mapInArrow(pack, "rows binary")
-    schema = to_arrow_schema(rows.schema)
     tables = (
-        asked.table(pa.ipc.read_record_batch(pa.py_buffer(row.rows), schema).to_pandas())[0]
+        asked.table(pa.ipc.open_stream(pa.py_buffer(row.rows)).read_pandas())[0]
         for row in packed.toLocalIterator(prefetchPartitions=True)
     )
     return _report.Report(_core.bill_batches(lambda: next(tables, None), bill))

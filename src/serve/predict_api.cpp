@@ -24,6 +24,7 @@ ScenarioOptions read_options(const JsonField& root) {
     }
   }
   options.max_power_w = optional_number(root, "max_power");
+  options.confidence = optional_number(root, "confidence");
   return options;
 }
 

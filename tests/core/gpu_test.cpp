@@ -33,7 +33,7 @@ TEST(Catalogue, EveryEntryIsValidAndOwnsItsNames) {
 }
 
 TEST(Catalogue, KnowsTheNamesThatDriversPrint) {
-  EXPECT_EQ(find_gpu("Tesla V100-PCIE-32GB"), find_gpu("v100-pcie"));
+  EXPECT_EQ(lookup_gpu("Tesla V100-PCIE-32GB"), lookup_gpu("v100-pcie"));
   EXPECT_EQ(find_gpu("NVIDIA-A100-SXM4-80GB"), find_gpu("a100-sxm4-80gb"));
   EXPECT_EQ(find_gpu("NVIDIA H100 80GB HBM3"), find_gpu("h100-sxm5"));
   EXPECT_EQ(find_gpu("NVIDIA GeForce RTX 2080 Ti"), find_gpu("rtx2080ti"));

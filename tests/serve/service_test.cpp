@@ -152,7 +152,8 @@ TEST(PredictRoute, NamesWhatIsWrong) {
   };
   EXPECT_THAT(error(R"({"gpu": "t4", "samples": [{"sm_active": 87}]})"),
               HasSubstr("samples[0].sm_active"));
-  EXPECT_THAT(error(R"({"gpu": "t4", "samples": [{"power_w": 1}]})"), HasSubstr("not a counter"));
+  EXPECT_THAT(error(R"({"gpu": "t4", "samples": [{"watts": 1}]})"),
+              HasSubstr("no column of the sample table"));
   EXPECT_THAT(error(R"({"samples": [{}]})"), HasSubstr("either gpu or device"));
   EXPECT_EQ(rig.service->predict(R"({"gpu": "abacus", "samples": [{"sm_active": 1}]})").status,
             404);

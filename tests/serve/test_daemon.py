@@ -192,18 +192,19 @@ def test_after_kill_9_the_model_is_back_and_no_energy_is_counted_twice(
     exporter, serve, binary, tmp_path
 ):
     energy_mj = 10**9
-    counted_j = 0
+    since = None
 
     def page():
         nonlocal energy_mj
-        energy_mj += counted_j * 1000
+        if (start := since) is not None:  # By the clock, so that a busy machine changes nothing.
+            energy_mj = 10**9 + round(400_000 * (time.monotonic() - start))
         return series({**BUSY, "power_w": 400, "energy_mj": energy_mj}, pod="a")
 
     exporter.page = page
     flags = ["--state", tmp_path / "state"]
     daemon = serve(*flags)
     wait_for(lambda: daemon.values("power_watts"))
-    counted_j = 8
+    since = time.monotonic()
     wait_for(lambda: daemon.values("model_info", "calibrated"))
     for _ in range(5):
         before = daemon.total("energy_joules_total")
@@ -214,7 +215,7 @@ def test_after_kill_9_the_model_is_back_and_no_energy_is_counted_twice(
         wait_for(lambda daemon=daemon: daemon.status("/readyz") == 200)
         assert daemon.values("model_info", "calibrated")
 
-    counted_j = 0
+    since = None
     exporter.wait_scrapes(3)
     assert daemon.total("energy_joules_total") == pytest.approx((energy_mj - 10**9) / 1000)
     daemon.process.terminate()

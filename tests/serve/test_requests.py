@@ -112,6 +112,7 @@ def test_it_is_ready_with_no_gpu_and_reports_no_source_as_down(daemon):
         ({}, []),
         ({"set": {"sm_clock_mhz": 900}}, ["--set", "sm_clock_mhz=900"]),
         ({"max_power": 150}, ["--max-power", "150"]),
+        ({"max_power": 150, "confidence": 0.5}, ["--max-power", "150", "--confidence", "0.5"]),
     ],
 )
 def test_rows_of_several_parts_get_what_predict_gives(

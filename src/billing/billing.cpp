@@ -1,9 +1,8 @@
-#include "billing/bill.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
+#include "billing/bill.hpp"
 #include "billing/lower_limits.hpp"
 #include "billing/peaks.hpp"
 #include "billing/tariff.hpp"
