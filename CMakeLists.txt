@@ -5,6 +5,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "Flags of the Release bu
 project(wattbridge VERSION 0.1.0 DESCRIPTION "GPU hardware counters to watts" LANGUAGES CXX)
 
 option(WATTBRIDGE_TESTS "Build the tests and benchmarks" OFF)
+option(WATTBRIDGE_UNITY "Compile the sources of each folder together" ON)
 option(WATTBRIDGE_WERROR "Treat compiler warnings as errors" OFF)
 
 include(cmake/InstallLayout.cmake)

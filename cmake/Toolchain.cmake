@@ -23,6 +23,19 @@ endif()
 set(standard_headers <algorithm> <array> <chrono> <cmath> <deque> <filesystem> <functional> <map>
     <memory> <numeric> <optional> <set> <span> <string> <unordered_map> <vector> <fmt/format.h>)
 
+# Most of a small file's time goes on the templates that its neighbours need too. So the sources of a
+# folder are compiled as one, and the private names in a folder must differ.
+function(compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${WATTBRIDGE_UNITY} UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    get_filename_component(path ${source} ABSOLUTE)
+    file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${path}/..)
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # Designated initialisers are how options are passed, so leaving fields out is intended.
 set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
              -Wno-missing-field-initializers)

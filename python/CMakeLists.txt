@@ -18,6 +18,7 @@ endif()
 file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
 nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_core PRIVATE wattbridge_http wattbridge_internal)
+compile_by_folder(_core)
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 target_compile_options(nanobind-static PRIVATE -w)
 

@@ -30,13 +30,21 @@ EXTRA_FLAGS = ["-w", "-fno-caret-diagnostics", "-fdelayed-template-parsing"]
 class Command:
     source: Path
     directory: Path
-    arguments: list[str]
+    arguments: tuple[str, ...]
+
+
+def members_of(source: Path) -> list[Path]:
+    """The sources that one of CMake's unity files stands for, or else the source itself."""
+    if source.parent.name != "Unity":
+        return [source]
+    return [Path(name).resolve() for name in re.findall(r'#include "(.+)"', source.read_text())]
 
 
 def read_commands(build: Path) -> dict[Path, Command]:
     """Each source's command, without its output and its precompiled header.
 
-    clang cannot read GCC's precompiled headers, and they would hide a missing include.
+    The sources of a folder that is compiled as one share a command. clang cannot read GCC's
+    precompiled headers, and they would hide a missing include.
     """
     commands = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
@@ -48,13 +56,14 @@ def read_commands(build: Path) -> dict[Path, Command]:
             else:
                 arguments.append(word)
         source = Path(entry["file"]).resolve()
-        commands[source] = Command(source, Path(entry["directory"]), arguments)
+        command = Command(source, Path(entry["directory"]), tuple(arguments))
+        commands.update(dict.fromkeys(members_of(source), command))
     return commands
 
 
 @functools.cache
 def file_hash(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+    return hashlib.sha256(path.read_bytes().replace(bytes(Path.cwd()), b".")).hexdigest()
 
 
 def included_files(command: Command) -> list[Path] | None:
@@ -81,7 +90,7 @@ def run_tool(tool: str, command: Command) -> bool:
     entry = {
         "directory": str(command.directory),
         "file": str(command.source),
-        "arguments": command.arguments + EXTRA_FLAGS,
+        "arguments": [*command.arguments, *EXTRA_FLAGS],
     }
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "compile_commands.json").write_text(json.dumps([entry]))
@@ -105,11 +114,15 @@ def main() -> int:
     banner = subprocess.check_output([args.tool, "--version"], text=True)
     version = re.sub(r".*Host CPU.*", "", banner)
 
-    def check(file: Path) -> bool:
+    wanted = set()
+    for file in args.files:
         # Sources that this machine does not build have no compile command.
-        if (command := commands.get(file.resolve())) is None:
+        if file.resolve() in commands:
+            wanted.add(commands[file.resolve()])
+        else:
             print(f"Not built here, so not linted: {file}", file=sys.stderr)
-            return True
+
+    def check(command: Command) -> bool:
         name = verdict_name(command, version)
         if name and (cache / name).exists():
             return True
@@ -119,7 +132,7 @@ def main() -> int:
         return clean
 
     with ThreadPoolExecutor(args.jobs) as pool:
-        verdicts = list(pool.map(check, args.files))
+        verdicts = list(pool.map(check, sorted(wanted, key=lambda command: command.source)))
     return 0 if all(verdicts) else 1
 
 

@@ -47,4 +47,5 @@ target_link_libraries(wattbridge_cli PRIVATE wattbridge_http wattbridge_internal
 
 foreach(target wattbridge wattbridge_http wattbridge_cli)
   target_precompile_headers(${target} PRIVATE ${standard_headers})
+  compile_by_folder(${target})
 endforeach()

@@ -22,6 +22,7 @@ foreach(folder IN LISTS folders)
     add_executable(${folder}_tests ${test_sources})
     target_link_libraries(${folder}_tests PRIVATE test_support)
     target_precompile_headers(${folder}_tests REUSE_FROM test_support)
+    compile_by_folder(${folder}_tests)
     target_compile_options(${folder}_tests PRIVATE -fPIC)
     gtest_discover_tests(${folder}_tests TEST_PREFIX ${folder}. DISCOVERY_MODE PRE_TEST
                          PROPERTIES TIMEOUT 600)

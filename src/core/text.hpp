@@ -8,6 +8,12 @@
 
 namespace wattbridge {
 
+inline constexpr auto npos = std::string_view::npos;
+
+inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != npos;
+}
+
 /// ASCII letters in lower case; other bytes unchanged.
 std::string lower_case(std::string_view text);
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "numeric/statistics.hpp"
+
 namespace wattbridge::energy {
 namespace {
 
@@ -10,8 +12,6 @@ namespace {
 constexpr double unknown_idle_sd = 0.25;
 // Sizes such as sevenths do not sum to exactly 1.
 constexpr double least_capacity = 1e-6;
-
-double square(double value) { return value * value; }
 
 }  // namespace
 

@@ -19,8 +19,6 @@ constexpr std::size_t most_waiting_steps = 4096;
 // Two powers differ by more than noise if one is below this share of the other.
 constexpr double clearly_less = 0.8;
 
-double square(double value) { return value * value; }
-
 /// The energy between two readings, without the counter.
 Energy integrate(const MeterReading& from, const MeterReading& to, double max_step_s) {
   const double seconds = to.time_s - from.time_s;

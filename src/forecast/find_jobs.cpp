@@ -22,7 +22,7 @@ namespace {
 using Rows = std::vector<std::size_t>;
 
 /// A job is told of rows that give no power once they cover this share of its time.
-constexpr double noticeable_share = 0.05;
+constexpr double noticeable_lack = 0.05;
 
 /// No board's mean is this far above its highest limit.
 constexpr double implausible_share = 1.2;
@@ -174,7 +174,7 @@ class JobFinder {
                   "Log power_w, or a counter such as sm_active or gpu_util. `wattbridge inspect` "
                   "shows what a log holds");
     }
-    if (const double lacking = 1 - weight_of(rows) / whole; lacking > noticeable_share) {
+    if (const double lacking = 1 - weight_of(rows) / whole; lacking > noticeable_lack) {
       told_.warnings.push_back(
           fmt::format("{} has no power for {:.0f}% of its time, which is taken to be like the rest",
                       in_quotes(job.name), 100 * lacking));

@@ -30,8 +30,6 @@ constexpr double least_correlation = 0.3;
 constexpr double same_setting = 0.02;
 constexpr std::size_t most_pairs = 300;
 
-double square(double value) { return value * value; }
-
 /// The variance of the miss between two settings, which grows like a fractional Brownian motion.
 /// The way to another part leads through the default setting of each.
 double variogram(const Setting& a, const Setting& b) {

@@ -12,7 +12,6 @@
 namespace wattbridge {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 constexpr std::string_view separators = " _.-:/#=,";
 /// What a GPU's column is called where its heading says nothing else.
 constexpr std::string_view bare_heading = "value";

@@ -3,11 +3,10 @@
 #include <algorithm>
 
 #include "core/spelling.hpp"
+#include "core/text.hpp"
 
 namespace wattbridge {
 namespace {
-
-constexpr auto npos = std::string_view::npos;
 
 std::string_view spanning(std::string_view first, std::string_view last) {
   return {first.begin(), last.end()};

@@ -17,12 +17,11 @@
 namespace wattbridge {
 namespace {
 
-constexpr ReadReport::Change broken_lines = {"skipped", "line", "with no metric"};
+constexpr ReadReport::Change metricless_lines = {"skipped", "line", "with no metric"};
 // What a scrape's names and labels take in memory. A live page must fit a small container.
 constexpr std::size_t max_page_bytes = std::size_t{16} << 20U;
 constexpr std::size_t max_scrape_bytes = std::size_t{256} << 20U;
 constexpr std::size_t max_page_text = std::size_t{64} << 20U;
-constexpr auto npos = std::string_view::npos;
 
 /// NAME{LABELS} VALUE TIME, where labels and time may be absent.
 struct MetricLine {
@@ -180,8 +179,8 @@ class ExporterText : public LogParser {
     if (is_page_) throw lines_.error(cause, "Check that the address is an exporter's /metrics");
     const Error error = lines_.error(cause, "Remove the line, or pass --on-invalid missing");
     if (values_.is_strict()) throw Error(error);
-    context_->report.count(broken_lines);
-    context_->report.add_example(broken_lines, std::string(error.cause()));
+    context_->report.count(metricless_lines);
+    context_->report.add_example(metricless_lines, std::string(error.cause()));
   }
 
   const Series* series_of(std::string_view text) {

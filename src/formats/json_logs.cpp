@@ -13,7 +13,7 @@
 namespace wattbridge {
 namespace {
 
-constexpr ReadReport::Change broken_lines = {"skipped", "line", "with no JSON object"};
+constexpr ReadReport::Change objectless_lines = {"skipped", "line", "with no JSON object"};
 constexpr std::size_t max_document_bytes = std::size_t{32} << 20U;
 
 /// A nested value is named by its path: "gpus.0.power".
@@ -111,7 +111,7 @@ std::unique_ptr<LogParser> open_json_lines(LineReader lines, ReadContext& contex
         throw input.error(in_quotes(line) + " is no whole JSON object",
                           "Remove the line, or pass --on-invalid missing to skip it");
       }
-      context.report.count(broken_lines);
+      context.report.count(objectless_lines);
     }
     return false;
   };

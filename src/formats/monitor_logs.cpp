@@ -13,13 +13,10 @@
 namespace wattbridge {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 constexpr ReadReport::Change other_measurements = {"skipped", "line", "about no GPU"};
 constexpr std::string_view query_gpu =
     "Log with nvidia-smi --query-gpu=timestamp,index,name,power.draw,utilization.gpu "
     "--format=csv -l 1";
-
-bool has(std::string_view text, std::string_view part) { return text.find(part) != npos; }
 
 /// Cuts at each `separator` that is neither escaped nor in quotes.
 Cells split_unescaped(std::string_view text, char separator) {
@@ -43,14 +40,14 @@ Cells split_unescaped(std::string_view text, char separator) {
 Cells influx_parts(std::string_view line) {
   if (line.starts_with("> ")) line.remove_prefix(2);  // As `telegraf --test` prints it.
   Cells parts = split_unescaped(trim(line), ' ');
-  const bool fits = parts.size() == 3 && has(parts[1], "=") && is_digits(parts[2]) &&
-                    !parts[0].empty() && is_letter(parts[0][0]) && !has(parts[0], "{");
+  const bool fits = parts.size() == 3 && contains(parts[1], "=") && is_digits(parts[2]) &&
+                    !parts[0].empty() && is_letter(parts[0][0]) && !contains(parts[0], "{");
   return fits ? parts : Cells();
 }
 
 void add_influx_pairs(std::string_view text, Record& record) {
   for (const std::string_view pair : split_unescaped(text, ',')) {
-    if (!has(pair, "=")) continue;
+    if (!contains(pair, "=")) continue;
     std::string value(pair.substr(pair.find('=') + 1));
     std::erase_if(value, [](char c) { return c == '\\' || c == '"'; });
     if (value.ends_with('i') && is_digits(value.substr(0, value.size() - 1))) value.pop_back();
@@ -67,7 +64,8 @@ bool read_influx(LineReader& lines, Record& record, ReadContext& context) {
                         "Remove the line, or pass --on-invalid missing to skip it");
     }
     const std::string name = lower_case(line.substr(0, line.find(',')));
-    if (parts.empty() || !(has(name, "smi") || has(name, "gpu") || has(name, "nvidia"))) {
+    if (parts.empty() ||
+        !(contains(name, "smi") || contains(name, "gpu") || contains(name, "nvidia"))) {
       context.report.count(other_measurements);
       continue;
     }
@@ -104,7 +102,7 @@ class AfterburnerReader {
   void add_unit(std::string_view unit) {
     std::string& heading = headings_[units_++];
     // Those with no unit are flags, such as "Power limit".
-    const bool is_share = unit == "%" && has(lower_case(heading), "power");
+    const bool is_share = unit == "%" && contains(lower_case(heading), "power");
     has_power_share_ = has_power_share_ || is_share;
     has_watts_ = has_watts_ || (unit == "W" && !heading.starts_with("CPU"));
     heading = unit.empty() || is_share ? "" : fmt::format("{} [{}]", heading, unit);
@@ -142,7 +140,7 @@ class SmiBoxReader {
       if (boxes.size() == 1 && parse_time(trim(line)).kind == ParsedTime::Kind::local) time_ = line;
       if (boxes.size() != 5) continue;
       const Cells left = words_of(boxes[1]);
-      if (left.size() >= 3 && is_digits(left[0]) && has(boxes[2], ":")) {
+      if (left.size() >= 3 && is_digits(left[0]) && contains(boxes[2], ":")) {
         take_name(left);
       } else if (left.size() == 6 && left[4] == "/" && !device_.empty()) {
         record = {{"timestamp", std::string(trim(time_))},
@@ -175,7 +173,7 @@ class SmiBoxReader {
   void take_name(const Cells& words) {
     device_ = words[0];
     gpu_ = trim({words[1].begin(), words.back().begin()});
-    if (has(gpu_, "...")) gpu_.clear();
+    if (contains(gpu_, "...")) gpu_.clear();
   }
 
   std::string time_;
@@ -205,7 +203,7 @@ constexpr auto known_outputs = std::to_array<KnownOutput>({
 }  // namespace
 
 std::optional<MonitorFormat> find_monitor_format(std::string_view line, ReadContext& context) {
-  if (line.starts_with("00,") && has(line, "Hardware monitoring log")) {
+  if (line.starts_with("00,") && contains(line, "Hardware monitoring log")) {
     return MonitorFormat{"an Afterburner log", AfterburnerReader()};
   }
   if (line.starts_with("| NVIDIA-SMI ")) return MonitorFormat{"nvidia-smi -l", SmiBoxReader()};
@@ -217,7 +215,7 @@ std::optional<MonitorFormat> find_monitor_format(std::string_view line, ReadCont
 
 void refuse_known_output(std::string_view line, const std::string& name) {
   for (const KnownOutput& output : known_outputs) {
-    if (has(line, output.mark) && has(line, output.also)) {
+    if (contains(line, output.mark) && contains(line, output.also)) {
       throw Error(fmt::format("{}: this is {}", name, output.what), output.cure);
     }
   }

@@ -62,22 +62,20 @@ std::optional<ColumnMatch> match_metric(std::string_view name, const Labels& lab
   return std::nullopt;
 }
 
-bool has(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
-
 /// Prometheus drops an idle GPU's empty `pod`, which lets the exporter's own show through. A
 /// tenant's pod may have a name like it, but not in an exporter's container and a scrape job.
 bool is_exporters_pod(const Labels& labels) {
   const std::string pod = first_label(labels, "pod");
-  if (!has(pod, "dcgm-exporter") && !has(pod, "metrics-exporter")) return false;
+  if (!contains(pod, "dcgm-exporter") && !contains(pod, "metrics-exporter")) return false;
   const std::string container = first_label(labels, "container");
-  return (container.empty() || has(container, "exporter")) &&
-         (has(pod, "dcgm-exporter") || !first_label(labels, "instance job").empty());
+  return (container.empty() || contains(container, "exporter")) &&
+         (contains(pod, "dcgm-exporter") || !first_label(labels, "instance job").empty());
 }
 
 void correct_identity(SeriesIdentity& identity, const Labels& labels) {
   // Without NODE_NAME, an exporter gives the name of its pod as the host.
   const std::string node = first_label(labels, "node kubernetes_node nodename node_name");
-  if (!node.empty() && has(identity[column::host], "exporter")) identity[column::host] = node;
+  if (!node.empty() && contains(identity[column::host], "exporter")) identity[column::host] = node;
   // Jobstats' exporter gives an instance its own UUID, beside its board's index and power.
   if (std::string& uuid = identity[column::device_uuid]; uuid.starts_with("MIG-")) {
     if (identity[column::slice].empty()) identity[column::slice] = uuid;

@@ -14,15 +14,15 @@
 namespace wattbridge {
 namespace {
 
-using Row = std::vector<std::string>;
+using PmonCells = std::vector<std::string>;
 
 /// The places in a row that is handed to the decoder.
 enum Cell : std::size_t { day, clock, board, gpu_util, mem_util, own_util, pid, command, cells };
 
-Row headings_of(std::string_view line) {
+PmonCells headings_of(std::string_view line) {
   CellSplitter words(' ');
   words.split(line.substr(line.find('#') + 1));
-  Row headings;
+  PmonCells headings;
   for (const std::string_view word : words.cells()) headings.push_back(lower_case(word));
   return headings;
 }
@@ -33,7 +33,7 @@ bool is_whole(std::string_view word) {
 
 class SmiPmon : public LogParser {
  public:
-  SmiPmon(LineReader lines, Row headings, ReadContext& context)
+  SmiPmon(LineReader lines, PmonCells headings, ReadContext& context)
       : lines_(std::move(lines)),
         headings_(std::move(headings)),
         decoder_(preview(), lines_, context) {
@@ -51,7 +51,7 @@ class SmiPmon : public LogParser {
     // With no times, only the end of a batch shows where a sample ends.
     const bool has_times = has_column(headings_, "time");
     for (std::string_view line; lines_.next(line);) {
-      const std::optional<Row> row = read_line(line);
+      const std::optional<PmonCells> row = read_line(line);
       if (!row) continue;
       const bool ends_sample = !sample_.empty() && !is_of_sample(*row);
       if (ends_sample) add_sample();
@@ -64,7 +64,7 @@ class SmiPmon : public LogParser {
 
  private:
   /// Nothing if the line is no row. A program's name comes last, and may hold spaces.
-  std::optional<Row> split(std::string_view line) {
+  std::optional<PmonCells> split(std::string_view line) {
     words_.split(line);
     const Cells& words = words_.cells();
     if (words.size() < headings_.size()) return {};
@@ -72,8 +72,8 @@ class SmiPmon : public LogParser {
       const auto place = std::ranges::find(headings_, heading) - headings_.begin();
       return place == std::ssize(headings_) || words[place] == "-" ? "" : std::string(words[place]);
     };
-    Row row = {cell("date"), cell("time"), cell("gpu"), "",
-               cell("mem"),  cell("sm"),   cell("pid"), cell("command")};
+    PmonCells row = {cell("date"), cell("time"), cell("gpu"), "",
+                     cell("mem"),  cell("sm"),   cell("pid"), cell("command")};
     if (!row[command].empty())
       row[command].append(words[headings_.size() - 1].end(), words.back().end());
     if (row[day].size() == 8) row[day].insert(6, "-").insert(4, "-");
@@ -102,13 +102,13 @@ class SmiPmon : public LogParser {
     return head;
   }
 
-  std::optional<Row> read_line(std::string_view line) {
+  std::optional<PmonCells> read_line(std::string_view line) {
     if (is_pmon_header(line) && headings_of(line) != headings_) {
       throw lines_.error("a second header starts here, with other columns than the first",
                          "Split the file at this line, and give both parts");
     }
     if (trim(line).empty() || trim(line).starts_with('#')) return {};
-    std::optional<Row> row = split(line);
+    std::optional<PmonCells> row = split(line);
     if (!row) {
       decoder_.reject_line(in_quotes(line) + " is no row of nvidia-smi pmon",
                            "Remove the line, or pass --on-invalid missing to skip it");
@@ -117,19 +117,20 @@ class SmiPmon : public LogParser {
   }
 
   /// A sample goes through the boards in order, and names each process of a board once.
-  bool is_of_sample(const Row& row) const {
-    const Row& last = sample_.back();
+  bool is_of_sample(const PmonCells& row) const {
+    const PmonCells& last = sample_.back();
     if (row[board] != last[board]) return std::stoi(row[board]) > std::stoi(last[board]);
     return row[clock] == last[clock] && !row[pid].empty() && !last[pid].empty() &&
-           std::ranges::none_of(sample_, [&](const Row& other) {
+           std::ranges::none_of(sample_, [&](const PmonCells& other) {
              return other[board] == row[board] && other[pid] == row[pid];
            });
   }
 
   void add_sample() {
     for (auto first = sample_.begin(); first != sample_.end();) {
-      const auto end = std::find_if(first, sample_.end(),
-                                    [&](const Row& row) { return row[board] != (*first)[board]; });
+      const auto end = std::find_if(first, sample_.end(), [&](const PmonCells& row) {
+        return row[board] != (*first)[board];
+      });
       const auto sum = [&](Cell share) {
         int percent = 0;
         for (auto row = first; row != end; ++row)
@@ -145,24 +146,24 @@ class SmiPmon : public LogParser {
     sample_.clear();
   }
 
-  void add(const Row& row) {
+  void add(const PmonCells& row) {
     Cells views(row.begin(), row.end());
     views.resize(cells);
     decoder_.add(views);
   }
 
   LineReader lines_;
-  Row headings_;
+  PmonCells headings_;
   CellSplitter words_{' '};
   RowDecoder decoder_;
-  std::vector<Row> sample_;
+  std::vector<PmonCells> sample_;
 };
 
 }  // namespace
 
 bool is_pmon_header(std::string_view line) {
   if (!trim(line).starts_with('#')) return false;
-  const Row headings = headings_of(line);
+  const PmonCells headings = headings_of(line);
   return has_column(headings, "gpu") && has_column(headings, "pid") && headings.back() == "command";
 }
 
@@ -171,7 +172,7 @@ std::unique_ptr<LogParser> open_smi_pmon(LineReader lines, std::size_t ahead,
   skip_title(lines, ahead, context.report);
   std::string_view line;
   lines.next(line);
-  Row headings = headings_of(line);
+  PmonCells headings = headings_of(line);
   return std::make_unique<SmiPmon>(std::move(lines), std::move(headings), context);
 }
 

@@ -18,14 +18,14 @@ double bare_number(std::string_view cell) {
   return number && number->unit.empty() && !number->is_grouped ? number->value() : missing;
 }
 
-struct Values {
+struct ValueSummary {
   double largest = missing;
   bool has_fractions = false;
   double usual_step = missing;  ///< The median of the rises from row to row.
 };
 
-Values values_of(const TableHead& head, std::size_t cell) {
-  Values values;
+ValueSummary values_of(const TableHead& head, std::size_t cell) {
+  ValueSummary values;
   std::vector<double> steps;
   double last = missing;
   for (const std::string_view text : head.values(cell)) {
@@ -56,7 +56,7 @@ class UnitChecker {
 
   void check(BoundField& field) const {
     if (field.spec == nullptr || field.is_text() || field.has_unit) return;
-    const Values values = values_of(head_, field.cell);
+    const ValueSummary values = values_of(head_, field.cell);
     if (!(values.largest > 0)) return;
     if (field.spec->unit == Unit::percent) return check_percent(field, values);
     if (field.spec->unit == Unit::mebibytes && head_.dialect == Dialect::amd_smi_monitor) {
@@ -99,7 +99,7 @@ class UnitChecker {
                 fmt::format("Pass --unit {0}={1} or --unit {0}={2}", field.column, likely, plain));
   }
 
-  void check_elapsed(const BoundField& field, const Values& values) const {
+  void check_elapsed(const BoundField& field, const ValueSummary& values) const {
     constexpr double days_to_2000 = 36526;
     constexpr double days_to_2060 = 58441;
     if (values.largest > days_to_2000 && values.largest < days_to_2060 &&
@@ -113,7 +113,7 @@ class UnitChecker {
   }
 
   /// Later releases write GB under the same heading, and only they write decimals.
-  void check_amd_memory(BoundField& field, const Values& values) const {
+  void check_amd_memory(BoundField& field, const ValueSummary& values) const {
     const auto total = std::ranges::find(head_.headings, "vram_total");
     const bool is_gigabytes = total == head_.headings.end()
                                   ? values.has_fractions
@@ -139,7 +139,7 @@ class UnitChecker {
   }
 
   /// A ratio in a column of percentages is in range, so only power can show the mistake.
-  void check_percent(BoundField& field, const Values& values) const {
+  void check_percent(BoundField& field, const ValueSummary& values) const {
     const bool fits_ratio = values.largest <= 1;
     if (field.scale != Scale()) {
       if (values.largest > 1.5) take_as(field, "percent", "it goes above 1");

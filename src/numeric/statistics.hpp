@@ -7,6 +7,8 @@ namespace wattbridge {
 /// The standard normal's 95th percentile: a 90% interval is this many standard deviations each way.
 inline constexpr double z_90 = 1.6448536269514722;
 
+constexpr double square(double value) { return value * value; }
+
 // These skip missing values, and return missing if too few are left.
 
 double mean(std::span<const double> values);

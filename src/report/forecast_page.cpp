@@ -12,7 +12,7 @@ namespace wattbridge::report {
 namespace {
 
 /// Further jobs get their table alone.
-constexpr std::size_t most_charts = 50;
+constexpr std::size_t most_job_charts = 50;
 
 Point point_of(const ScenarioForecast& row) {
   return {100 * row.time_ratio.value, 100 * row.energy_ratio.value};
@@ -93,7 +93,7 @@ std::string forecast_page(const Forecast& forecast) {
   for (std::size_t k = 0; k < forecast.jobs.size(); ++k) {
     const JobForecast& job = forecast.jobs[k];
     body += section(fmt::format("{} on {}", job.workload, job.scenarios.front().gpu), job.advice,
-                    (k < most_charts ? chart(job) : Html()) + scenario_table(job));
+                    (k < most_job_charts ? chart(job) : Html()) + scenario_table(job));
   }
   Html terms;
   for (const auto& [flag, meaning] : forecasting::explain_flags(forecast)) {

@@ -36,7 +36,7 @@ std::vector<StudyGpu> with_only(std::vector<StudyGpu> gpus, std::span<const std:
   return gpus;
 }
 
-struct Job {
+struct Search {
   SharedFits* fits;
   BaseRecipe recipe;
   SettingResult result;
@@ -58,7 +58,7 @@ std::vector<BaseRecipe> recipes_for(const SharedFits& fits, const StudyGpu& targ
   return recipes;
 }
 
-void add_jobs(SharedFits& fits, const StudyResults& results, std::vector<Job>& jobs) {
+void add_searches(SharedFits& fits, const StudyResults& results, std::vector<Search>& searches) {
   std::vector<double> percents = results.options.curve_percents;
   std::erase(percents, results.options.label_percent);
   percents.insert(percents.begin(), results.options.label_percent);
@@ -68,7 +68,7 @@ void add_jobs(SharedFits& fits, const StudyResults& results, std::vector<Job>& j
       for (const double percent : percents) {
         const Setting setting{recipe.gpus.size(), recipe.scaled, percent,
                               fits.gpu(0).training.inputs.size()};
-        jobs.push_back({&fits, recipe, {target, setting}});
+        searches.push_back({&fits, recipe, {target, setting}});
       }
     }
   }
@@ -86,13 +86,13 @@ double mape_of(Trial& trial, Condition condition, const TestSet& test) {
   }
 }
 
-void run(Job& job, std::size_t repeats, const TestSet& test) {
+void run(Search& search, std::size_t repeats, const TestSet& test) {
   for (std::size_t repeat = 0; repeat < repeats; ++repeat) {
-    Trial trial(*job.fits, job.result.platform, {.percent = job.result.setting.label_percent},
-                repeat, job.recipe);
+    Trial trial(*search.fits, search.result.platform,
+                {.percent = search.result.setting.label_percent}, repeat, search.recipe);
     // Each claim names another condition, and Gated comes first, to choose lambda.
     for (const Claim& claim : paper_claims()) {
-      job.result.mape_percent[claim.other] +=
+      search.result.mape_percent[claim.other] +=
           mape_of(trial, claim.other, test) / static_cast<double>(repeats);
     }
   }
@@ -103,8 +103,8 @@ void run(Job& job, std::size_t repeats, const TestSet& test) {
 std::vector<SettingResult> search_claims(SharedFits& fits, const StudyResults& results,
                                          const SplitResults& split) {
   if (!fits.gpus()[0].gap.empty()) return {};
-  std::vector<Job> jobs;
-  add_jobs(fits, results, jobs);
+  std::vector<Search> searches;
+  add_searches(fits, results, searches);
   std::deque<StudyOptions> narrow_options;
   std::deque<SharedFits> narrow_fits;
   for (auto kept = ranked_counters(fits.gpu(0).training); kept.size() > fewest_counters;) {
@@ -112,20 +112,21 @@ std::vector<SettingResult> search_claims(SharedFits& fits, const StudyResults& r
     StudyOptions& options = narrow_options.emplace_back(fits.options());
     std::erase_if(options.extra_counters,
                   [&](const auto& name) { return std::ranges::count(kept, name) == 0; });
-    add_jobs(narrow_fits.emplace_back(with_only(fits.gpus(), kept), options), results, jobs);
+    add_searches(narrow_fits.emplace_back(with_only(fits.gpus(), kept), options), results,
+                 searches);
   }
 
   const StudyOptions& options = fits.options();
   std::mutex progress_mutex;
   std::size_t done = 0;
-  run_in_parallel(jobs.size(), options.threads, [&](std::size_t i) {
-    run(jobs[i], options.repeats, split.test_sets[jobs[i].result.platform]);
+  run_in_parallel(searches.size(), options.threads, [&](std::size_t i) {
+    run(searches[i], options.repeats, split.test_sets[searches[i].result.platform]);
     const std::lock_guard lock(progress_mutex);
-    if (options.progress) options.progress("Testing the claims", ++done, jobs.size());
+    if (options.progress) options.progress("Testing the claims", ++done, searches.size());
   });
   std::vector<SettingResult> found;
-  found.reserve(jobs.size());
-  for (Job& job : jobs) found.push_back(std::move(job.result));
+  found.reserve(searches.size());
+  for (Search& search : searches) found.push_back(std::move(search.result));
   return found;
 }
 

@@ -21,13 +21,13 @@ using testing::DoubleNear;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-constexpr int start = 1'800'000'000;
+constexpr int first_second = 1'800'000'000;
 
 /// `cells` in a row for each second from `first` to `last`.
 std::string rows(int first, int last, std::string_view cells) {
   std::string text;
   for (int second = first; second <= last; ++second)
-    text += fmt::format("{},{}\n", start + second, cells);
+    text += fmt::format("{},{}\n", first_second + second, cells);
   return text;
 }
 
@@ -99,7 +99,8 @@ TEST(Inputs, MoreFilesAtOnceThanMayBeOpenAreAllRead) {
 TEST(Inputs, TwoLogsJoinedInOneFileAreRefused) {
   const test::TempDir folder;
   std::string text = "timestamp,power_w\n" + rows(0, 20, "100");
-  for (int second = 0; second < 20; ++second) text += fmt::format("{}.5,300\n", start + second);
+  for (int second = 0; second < 20; ++second)
+    text += fmt::format("{}.5,300\n", first_second + second);
   EXPECT_THAT(test::error_of([&] { joules({folder.write("both.csv", text)}); }),
               HasSubstr("overlap"));
 }

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+TIDY = shutil.which("clang-tidy-19") or shutil.which("clang-tidy")
 
 
 @pytest.mark.parametrize(
@@ -33,6 +34,27 @@ def test_the_package_may_skip_only_for_want_of_data(tmp_path, test, status):
         text=True,
     )
     assert (done.returncode, "may not skip" in done.stdout) == (status, status != 0), done.stdout
+
+
+@pytest.mark.skipif(not TIDY, reason="needs clang-tidy")
+def test_a_source_is_linted_through_its_folders_one_file(tmp_path):
+    source, unity = tmp_path / "src/a.cpp", tmp_path / "build/Unity/unity_src_cxx.cxx"
+    for path, text in {source: "int* pointer = 0;", unity: f'#include "{source}"'}.items():
+        path.parent.mkdir(parents=True)
+        path.write_text(text + "\n")
+    shutil.copy(ROOT / ".clang-tidy", tmp_path)
+    command = f"{os.environ.get('CXX', 'c++')} -c {unity}"
+    entry = {"directory": str(unity.parent), "file": str(unity), "command": command}
+    (tmp_path / "build/compile_commands.json").write_text(json.dumps([entry]))
+    done = subprocess.run(
+        [sys.executable, ROOT / "scripts/tidy.py", "--tool", TIDY, "src/a.cpp"],
+        cwd=tmp_path,
+        env={**os.environ, "XDG_CACHE_HOME": str(tmp_path / "cache")},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 1
+    assert "modernize-use-nullptr" in done.stdout
 
 
 def test_a_clean_verdict_serves_other_checkouts_until_something_changes(tmp_path):

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/columns.hpp"
+#include "numeric/statistics.hpp"
 
 namespace wattbridge::physical {
 namespace {
@@ -185,8 +186,6 @@ class TermList {
   const Gpu& gpu_;
   std::span<const Input> inputs_;
 };
-
-double square(double value) { return value * value; }
 
 bool same_signal(const Term& a, const Term& b) {
   if (a.shape < Shape::linear || b.shape < Shape::linear) return a.shape == b.shape;

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t fewest_labels = 80;
 constexpr std::size_t fewest_groups = 3;
-constexpr std::size_t most_rows = 20'000;
+constexpr std::size_t most_tree_rows = 20'000;
 constexpr std::size_t fold_count = 5;
 /// Under this relative error there is too little to gain.
 constexpr double least_error = 0.03;
@@ -52,13 +52,13 @@ std::optional<TreeBlend> fit_tree_blend(const Matrix& x, std::span<const double>
                                         const Groups& groups, std::span<const double> fitted_w,
                                         std::span<double> held_out_w) {
   if (watts.size() < fewest_labels || groups.count < fewest_groups) return {};
-  const std::vector<std::size_t> rows = some_of(watts.size(), most_rows);
+  const std::vector<std::size_t> rows = some_of(watts.size(), most_tree_rows);
   const double alone = loss(watts, held_out_w, rows);
   if (alone < least_error * least_error) return {};
 
   std::vector<double> stepped(held_out_w.begin(), held_out_w.end());
   for (const Fold& fold : grouped_folds(groups.of_row, fold_count, 0)) {
-    const auto train = take(fold.train, some_of(fold.train.size(), most_rows));
+    const auto train = take(fold.train, some_of(fold.train.size(), most_tree_rows));
     const auto predicted = boost(x, watts, train).predict(x.select_rows(fold.test));
     for (std::size_t i = 0; i < predicted.size(); ++i) {
       stepped[fold.test[i]] = std::max(predicted[i], 0.05 * held_out_w[fold.test[i]]);
