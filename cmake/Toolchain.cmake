@@ -37,8 +37,12 @@ function(compile_by_folder target)
 endfunction()
 
 # Designated initialisers are how options are passed, so leaving fields out is intended.
-set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+set(warnings -Wall -Wextra -Wpedantic -Wconversion -Wno-sign-conversion
              -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # Where a folder is one file, a neighbour's private names are no concern, and no source is a header.
+  list(APPEND warnings -Wshadow=local -Wno-subobject-linkage)
+endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   list(APPEND warnings -Wno-restrict) # GCC bug 105651: a false alarm on std::string.
 elseif(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")

@@ -62,7 +62,7 @@ constexpr auto application_table = std::to_array<Program>({
 });
 // clang-format on
 
-constexpr auto stress_table = std::to_array<Program>({
+constexpr auto stress_recipes = std::to_array<Program>({
     {"idle", {}},
     {"fp32", {.fp32 = 1, .occupancy = 1}},
     {"fp64", {.fp64 = 1}},
@@ -85,7 +85,7 @@ constexpr double v100_bandwidth_gbs = 900;
 
 std::span<const Program> applications() { return application_table; }
 
-std::span<const Program> stress_kernels() { return stress_table; }
+std::span<const Program> stress_kernels() { return stress_recipes; }
 
 Kernel fitted(const Kernel& application, const Gpu& gpu, double size) {
   // Demands are shares of each unit, so a unit that is slow beside FP32 is asked for more.
