@@ -6,6 +6,7 @@
 
 #include "numeric/folds.hpp"
 #include "numeric/linear_algebra.hpp"
+#include "numeric/statistics.hpp"
 
 namespace wattbridge {
 namespace {
@@ -15,8 +16,6 @@ namespace {
 enum Cause : std::size_t { board, level, slope, work, noise, cause_count };
 /// A variance of log(watts) for each, or for `noise` a factor on the model's own.
 using Variances = std::array<double, cause_count>;
-
-constexpr double square(double value) { return value * value; }
 
 constexpr Variances usual_variances = {square(Head::usual_spread), square(0.015), square(0.02),
                                        square(0.015), 1};

@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "model/head.hpp"
 #include "predict/scenario.hpp"
 #include "serve/request.hpp"
 
@@ -57,12 +58,6 @@ std::map<std::uint32_t, Rows> rows_by_board(const Samples& rows) {
   std::map<std::uint32_t, Rows> boards;
   for (std::size_t row = 0; row < rows.size(); ++row) boards[keys.of_row[row]].push_back(row);
   return boards;
-}
-
-BoardName board_of(const Samples& rows) {
-  BoardName board;
-  for (const BoardField& field : board_fields) board.*field.member = rows.text_at(field.column, 0);
-  return board;
 }
 
 /// The first value of each counter.
@@ -125,7 +120,7 @@ Reply answer_predict(std::string_view body, const ModelFinder& find_model,
   std::set<std::string> warnings;
   for (const auto& [key, places] : rows_by_board(samples)) {
     Samples rows = samples.select(places);
-    const BoardName board = board_of(rows);
+    const BoardName board = board_in_row(rows, 0);
     const Counters counters = counters_in(rows);
     const std::optional<Model> model = find_model(board, counters);
     if (!model) return no_model_reply(board, counters, places.front());

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "model/headed_model.hpp"
 #include "model/model_text.hpp"
 #include "serve/forecast_api.hpp"
 #include "serve/predict_api.hpp"
@@ -153,7 +154,15 @@ std::optional<Model> Service::model_of(const BoardName& board, const Counters& c
   if (!board.is_anonymous() && found != watched.end() && found->second.model) {
     return found->second.model;
   }
-  return board.gpu.empty() ? std::nullopt : fleet_.model_of_part(board.gpu, counters);
+  if (!board.gpu.empty()) {
+    const std::optional<Model> model = fleet_.model_of_part(board.gpu, counters);
+    return model ? std::optional(board_model(*model, board)) : std::nullopt;
+  }
+  // With no part named, only a head can say which model the board belongs to.
+  for (const Model& model : given_.models) {
+    if (const Model& own = board_model(model, board); &own != &part_model(model)) return own;
+  }
+  return {};
 }
 
 Reply Service::predict(const std::string& body) {

@@ -1,5 +1,6 @@
 """`serve --source none` as a scheduler uses it. Every exchange is held to docs/openapi.yaml."""
 
+import contextlib
 import csv
 import io
 import json
@@ -66,17 +67,23 @@ def models(binary, tmp_path_factory):
     return {part: folder / f"{part}.json" for part in PARTS}
 
 
-@pytest.fixture(scope="module")
-def daemon(binary, models, tmp_path_factory):
-    flags = [word for model in models.values() for word in ("--model", model)]
+@contextlib.contextmanager
+def serving(binary, models, folder):
+    flags = [word for model in models for word in ("--model", model)]
     command = [binary, "serve", "--source", "none", "--listen", "127.0.0.1:0", *flags]
-    started = Daemon(command, tmp_path_factory.mktemp("daemon") / "log")
+    started = Daemon(command, folder / "log")
     try:
         started.wait_listening()
         yield started
     finally:
         started.process.kill()
         started.process.wait()
+
+
+@pytest.fixture(scope="module")
+def daemon(binary, models, tmp_path_factory):
+    with serving(binary, models.values(), tmp_path_factory.mktemp("daemon")) as started:
+        yield started
 
 
 def test_the_description_is_valid_and_names_every_route_and_column(daemon):
@@ -128,6 +135,30 @@ def test_rows_of_several_parts_get_what_predict_gives(
         for want, got in zip(csv.DictReader(io.StringIO(text)), served, strict=True):
             assert want.pop("flags") == ";".join(got["flags"])
             assert {name: float(value) for name, value in want.items()}.items() <= got.items()
+
+
+def test_each_board_gets_its_own_head(binary, tmp_path):
+    rows = [
+        BUSY | {"sm_active": share, "power_w": gain * (80 + 200 * share), **board}
+        for share in (0.1, 0.3, 0.5, 0.7, 0.9)
+        for gain, board in [
+            (1.0, {"device_uuid": "GPU-a", "host": "n1", "device": 0}),
+            (1.1, {"device_uuid": "GPU-b", "host": "n1", "device": 1}),
+        ]
+    ]
+    labels, fleet = write_rows(tmp_path / "labels.csv", rows), tmp_path / "fleet"
+    run(binary, "adapt", labels, "--gpu", PARTS[0], "--per-device", "-o", fleet)
+    boards = [{"device_uuid": "GPU-a"}, {"device_uuid": "GPU-b"}, {"host": "n1", "device": 1}]
+    boards.append({"device_uuid": "GPU-new", "gpu": PARTS[0]})
+    with serving(binary, [fleet], tmp_path) as daemon:
+        reply = ask(daemon, "/v1/predict", {"samples": [BUSY | board for board in boards]})[1]
+        assert ask(daemon, "/v1/predict", {"samples": [BUSY], "device": "GPU-new"})[0] == 404
+        assert ask(daemon, "/v1/models/GPU-b", route="/v1/models/{uuid}")[0] == 200
+    first, second, by_place, new = reply["predictions"]
+    assert second["predicted_w"] / first["predicted_w"] == pytest.approx(1.1, abs=0.03)
+    assert by_place == second
+    assert "no_head" in new["flags"]
+    assert "no_head" not in first["flags"]
 
 
 def test_forecast_answers_as_the_command_does(daemon, binary, models, tmp_path):
