@@ -28,7 +28,7 @@ std::vector<std::string> telling_words(std::string_view name) {
   return words;
 }
 
-std::string name_key(std::string_view name) {
+std::string sorted_words(std::string_view name) {
   std::vector<std::string> words = telling_words(name);
   std::ranges::sort(words);
   return join(words, "-");
@@ -37,9 +37,9 @@ std::string name_key(std::string_view name) {
 std::map<std::string, const CatalogueEntry*> index_by_key() {
   std::map<std::string, const CatalogueEntry*> index;
   for (const CatalogueEntry& entry : catalogue()) {
-    index.emplace(name_key(entry.id), &entry);
-    index.emplace(name_key(entry.gpu.name), &entry);
-    for (const std::string& alias : entry.aliases) index.emplace(name_key(alias), &entry);
+    index.emplace(sorted_words(entry.id), &entry);
+    index.emplace(sorted_words(entry.gpu.name), &entry);
+    for (const std::string& alias : entry.aliases) index.emplace(sorted_words(alias), &entry);
   }
   return index;
 }
@@ -83,8 +83,8 @@ std::vector<std::string> near_matches(std::string_view name) {
 
 const CatalogueEntry* lookup_gpu(std::string_view name) {
   static const auto index = index_by_key();
-  auto found = index.find(name_key(name));
-  if (found == index.end()) found = index.find(name_key(board_of_vgpu(name)));
+  auto found = index.find(sorted_words(name));
+  if (found == index.end()) found = index.find(sorted_words(board_of_vgpu(name)));
   return found == index.end() ? nullptr : found->second;
 }
 
@@ -120,7 +120,7 @@ Gpu completed(Gpu gpu) {
 
 bool same_part(std::string_view a, std::string_view b) {
   const CatalogueEntry* entry = lookup_gpu(a);
-  return entry != nullptr ? entry == lookup_gpu(b) : name_key(a) == name_key(b);
+  return entry != nullptr ? entry == lookup_gpu(b) : sorted_words(a) == sorted_words(b);
 }
 
 }  // namespace wattbridge

@@ -34,7 +34,7 @@ constexpr double pcie_full_scale = 16e9;
 constexpr double nvlink_full_scale = 150e9;
 constexpr double max_watts = 5000;
 
-constexpr auto table = std::to_array<ColumnSpec>({
+constexpr auto column_table = std::to_array<ColumnSpec>({
     {column::timestamp, Role::time, Unit::seconds, 0, 1e11, 0, "when the row was sampled"},
     {column::elapsed, Role::time, Unit::seconds, 0, 1e10, 0, "time since the log began"},
     identity(column::host, "the machine"),
@@ -82,17 +82,17 @@ constexpr auto table = std::to_array<ColumnSpec>({
 
 }  // namespace
 
-std::span<const ColumnSpec> schema() { return table; }
+std::span<const ColumnSpec> schema() { return column_table; }
 
 std::span<const ColumnSpec, counter_count> counter_specs() {
-  static_assert(std::ranges::find(table, Role::counter, &ColumnSpec::role) + counter_count ==
-                table.end());
-  return std::span(table).last<counter_count>();
+  static_assert(std::ranges::find(column_table, Role::counter, &ColumnSpec::role) + counter_count ==
+                column_table.end());
+  return std::span(column_table).last<counter_count>();
 }
 
 const ColumnSpec* find_column(std::string_view name) {
-  const auto* found = std::ranges::find(table, name, &ColumnSpec::name);
-  return found == table.end() ? nullptr : found;
+  const auto* found = std::ranges::find(column_table, name, &ColumnSpec::name);
+  return found == column_table.end() ? nullptr : found;
 }
 
 }  // namespace wattbridge
