@@ -53,7 +53,7 @@ void bind_billing(nb::module_& module) {
       .def("report", [](const Bill& bill) { return lenient_text(bill.report()); })
       .def("html", [](const Bill& bill) { return lenient_text(html_report(bill)); })
       .def("save", save_bill, WithoutGil());
-  module.def("bill_reading", reading_for);
+  module.def("bill_reading", nb::overload_cast<const BillOptions&, ReadOptions>(reading_for));
   module.def("bill_inputs", bill_inputs, WithoutGil());
   module.def("bill_table", bill_table, WithoutGil());
   module.def("bill_batches", bill_batches, WithoutGil());
