@@ -20,8 +20,6 @@ constexpr double least_error = 0.01;
 /// Errors have heavier tails than a normal with the same variance.
 constexpr double margin = 1.1;
 
-double square(double value) { return value * value; }
-
 bool is_usable(double base_w) { return base_w > 0 && std::isfinite(base_w); }
 
 /// The errors in log(watts) of the model and of the scaled base, on the labels that have a base.

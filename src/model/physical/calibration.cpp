@@ -19,7 +19,7 @@ constexpr double most_sds = 4;
 /// The mean absolute value of a standard normal.
 constexpr double mean_absolute_normal = 0.7979;
 /// Errors have heavier tails than a normal with the same mean size.
-constexpr double margin = 1.07;
+constexpr double interval_margin = 1.07;
 
 /// A row counts for nothing at the first squared error scale, and in full from the second.
 constexpr double quiet_scale = 0.2;
@@ -125,8 +125,9 @@ double fit_interval_scale(std::span<const Observation> observations, const Infer
     }
     weight += std::ranges::max(own);
   }
-  const double seen = weight > 0 ? margin * sum / weight / mean_absolute_normal : 0;
-  const double expected = earlier != nullptr ? earlier->interval_scale : margin * prior_scale;
+  const double seen = weight > 0 ? interval_margin * sum / weight / mean_absolute_normal : 0;
+  const double expected =
+      earlier != nullptr ? earlier->interval_scale : interval_margin * prior_scale;
   const double before = prior_groups + (earlier != nullptr ? earlier->kinds : 0);
   // A few kinds of work can show that errors are large, but not that they are small.
   const double shown = seen > expected ? weight : kinds;

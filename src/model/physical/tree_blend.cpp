@@ -9,12 +9,12 @@
 namespace wattbridge::physical {
 namespace {
 
-constexpr std::size_t fewest_labels = 80;
+constexpr std::size_t fewest_labels_for_trees = 80;
 constexpr std::size_t fewest_groups = 3;
 constexpr std::size_t most_tree_rows = 20'000;
 constexpr std::size_t fold_count = 5;
 /// Under this relative error there is too little to gain.
-constexpr double least_error = 0.03;
+constexpr double least_error_for_trees = 0.03;
 /// The share of the squared error that trees must remove, to be worth their steps and their cost.
 constexpr double least_gain = 0.15;
 
@@ -51,10 +51,10 @@ void TreeBlend::apply(const Matrix& x, std::span<double> watts) const {
 std::optional<TreeBlend> fit_tree_blend(const Matrix& x, std::span<const double> watts,
                                         const Groups& groups, std::span<const double> fitted_w,
                                         std::span<double> held_out_w) {
-  if (watts.size() < fewest_labels || groups.count < fewest_groups) return {};
+  if (watts.size() < fewest_labels_for_trees || groups.count < fewest_groups) return {};
   const std::vector<std::size_t> rows = some_of(watts.size(), most_tree_rows);
   const double alone = loss(watts, held_out_w, rows);
-  if (alone < least_error * least_error) return {};
+  if (alone < least_error_for_trees * least_error) return {};
 
   std::vector<double> stepped(held_out_w.begin(), held_out_w.end());
   for (const Fold& fold : grouped_folds(groups.of_row, fold_count, 0)) {
