@@ -2,7 +2,7 @@
 """Download the public measurements at their pinned commits, check them, and convert them.
 
 The sample tables land in data/measured, where score.py and scripts/demo look for them.
-docs/data.md credits their authors and gives their licences. Standard library only.
+docs/how-it-works/data.md credits their authors and gives their licences. Standard library only.
 """
 
 import argparse

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Run `wattbridge study` on each family of the public data, and print docs/paper.md's tables.
+"""Run `wattbridge study` on each family of the public data, and print docs/how-it-works/paper.md's tables.
 
 A study has one test set, and with few workloads that choice moves every figure. So each family is
 studied with several seeds, and the figures are means over them. Standard library only.

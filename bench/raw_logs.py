@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Error of models fitted straight on raw logs, with and without cleaning and alignment.
 
-DATA holds logs/a100-spec-raw, logs/h100-llm and measured/spec/a100.json; docs/logs.md says where
+DATA holds logs/a100-spec-raw, logs/h100-llm and measured/spec/a100.json; docs/reference/logs.md says where
 they come from. Each cell is the MAPE over all labelled rows of logs that the fit never saw, and in
 brackets the share of those rows inside the 90% interval, both in percent.
 """

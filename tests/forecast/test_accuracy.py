@@ -1,4 +1,4 @@
-"""The figures of docs/forecast.md, on one seed and with some room."""
+"""The figures of docs/reference/forecast.md, on one seed and with some room."""
 
 import json
 import subprocess

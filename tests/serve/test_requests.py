@@ -1,4 +1,4 @@
-"""`serve --source none` as a scheduler uses it. Every exchange is held to docs/openapi.yaml."""
+"""`serve --source none` as a scheduler uses it. Every exchange is held to docs/reference/openapi.yaml."""
 
 import contextlib
 import csv
@@ -15,7 +15,7 @@ import yaml
 from serve_rig import Daemon, fetch
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
-SPEC = yaml.safe_load((DOCS / "openapi.yaml").read_text())
+SPEC = yaml.safe_load((DOCS / "reference/openapi.yaml").read_text())
 PARTS = ["a100-sxm4-40gb", "t4"]
 BUSY = {"sm_active": 0.9, "dram_active": 0.4, "sm_clock_mhz": 1300}
 

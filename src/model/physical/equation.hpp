@@ -1,7 +1,7 @@
 #pragma once
 
 // Watts as a sum of terms, each a positive coefficient times an activity times what its supply
-// scales with, held softly under the power limit. docs/physical.md gives the formula.
+// scales with, held softly under the power limit. docs/how-it-works/physical.md gives the formula.
 
 #include <algorithm>
 #include <array>
