@@ -188,12 +188,18 @@ def compare(cluster: Cluster, tenants: pd.DataFrame) -> pd.DataFrame:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("binary", type=Path)
+    action = parser.add_mutually_exclusive_group(required=True)
+    action.add_argument("binary", type=Path, nargs="?")
+    action.add_argument("--write", type=Path, metavar="DIR", help="only write the inputs, here")
     parser.add_argument("--days", type=float, default=32)
     parser.add_argument("--hosts", type=int, default=8)
     parser.add_argument("--boards", type=int, default=8)
     arguments = parser.parse_args()
     cluster = simulate(arguments.days, arguments.hosts, arguments.boards)
+    if arguments.write:
+        arguments.write.mkdir()
+        write_inputs(cluster, arguments.write)
+        return
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         flags = write_inputs(cluster, folder)

@@ -5,7 +5,7 @@ find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module)
 if(Python_FOUND)
   execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
     OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
-  find_package(nanobind CONFIG QUIET)
+  find_package(nanobind 3 CONFIG QUIET)
 endif()
 if(NOT nanobind_FOUND)
   if(SKBUILD)
@@ -16,11 +16,11 @@ if(NOT nanobind_FOUND)
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
-nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS ${sources})
+# With nanobind's runtime in a package of its own, one module serves every Python from 3.10 on.
+nanobind_add_module(_core BACKEND_MODULE nanobind_backend NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_core PRIVATE wattbridge_http wattbridge_internal)
 compile_by_folder(_core)
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
-target_compile_options(nanobind-static PRIVATE -w)
 
 if(SKBUILD)
   install(TARGETS _core LIBRARY DESTINATION wattbridge)

@@ -1,4 +1,5 @@
-// A model as one C99 file, which needs only libm and allocates nothing. See docs/reference/export.md.
+// A model as one C99 file, which needs only libm and allocates nothing. See
+// docs/reference/export.md.
 #pragma once
 
 #include <string>

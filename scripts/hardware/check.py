@@ -235,7 +235,9 @@ def main() -> int:
     os.environ["PATH"] = os.pathsep.join([os.environ["PATH"], *map(str, built)])
     for program in ["wattbridge", STRESS]:
         if not shutil.which(program):
-            parser.error(f"{program} is not on the PATH or in build/: see docs/reference/measuring.md")
+            parser.error(
+                f"{program} is not on the PATH or in build/: see docs/reference/measuring.md"
+            )
     try:
         file = archive.open("xb")
     except OSError as error:

@@ -42,12 +42,28 @@ install_with_apt() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# next_steps TASK...: what to do on a machine with neither root nor conda.
+next_steps() {
+  cat <<EOF
+some dependencies are missing, and installing them needs root or conda.
+
+  Without root, install micromamba into your home folder, and run this command again:
+    bash <(curl -L https://micro.mamba.pm/install.sh) && exec bash
+EOF
+  type -P apt-get >/dev/null || return 0
+  cat <<EOF
+
+  Or ask an administrator to run:
+    apt-get install --no-install-recommends $(missing_apt_packages "$@" | xargs)
+EOF
+}
+
 install_with_conda() {
   local prefix=$PWD/.env conda wanted script action=create
   mapfile -t wanted < <(packages conda "$@")
   if printf '%s\n' "${wanted[@]}" | grep -qvxFf <(cat "$prefix/requested" 2>/dev/null); then
     conda=$(type -P micromamba mamba conda | head -n 1) || true
-    [[ $conda ]] || die "installing the dependencies needs root, or micromamba, mamba or conda on the PATH"
+    [[ $conda ]] || die "$(next_steps "$@")"
     say "Installing the dependencies from conda-forge into .env/"
     [[ -d $prefix/conda-meta ]] && action=install
     "$conda" "$action" --yes --quiet --prefix "$prefix" --override-channels -c conda-forge \

@@ -5,7 +5,7 @@ apt_build=(ca-certificates cmake g++ ninja-build pkg-config libarchive-dev libbo
   libcurl4-openssl-dev libeigen3-dev libfmt-dev libhowardhinnant-date-dev
   libicu-dev liblbfgs-dev libncurses-dev libsimdjson-dev libssl-dev libxgboost-dev nlohmann-json3-dev tzdata
   zlib1g-dev)
-apt_test=(curl default-jre-headless git libgmock-dev libgtest-dev librapidcheck-dev openssl prometheus python3
+apt_test=(curl default-jre-headless doxygen git make libgmock-dev libgtest-dev librapidcheck-dev openssl prometheus python3
   python3-dev python3-venv time)
 # Ubuntu has Chromium only as a snap, so the tests that need a browser skip there.
 if grep -qsx ID=debian /etc/os-release; then apt_test+=(chromium); fi
@@ -15,5 +15,5 @@ apt_package=(dpkg-dev file python3 python3-dev python3-venv)
 conda_build=(cmake cxx-compiler ninja pkg-config cli11 eigen fmt howardhinnant_date icu
   libarchive libboost-headers libcurl liblbfgs 'libxgboost=*=cpu*' ncurses nlohmann_json openssl simdjson
   tzdata zlib)
-conda_test=(curl git gmock gtest kubernetes-helm 'openjdk=17' prometheus python rapidcheck)
+conda_test=(curl doxygen git make gmock gtest kubernetes-helm 'openjdk=17' prometheus python rapidcheck)
 conda_lint=('clang-format=19' 'clang-tools=19' shellcheck)

@@ -6,9 +6,12 @@ namespace wattbridge::cli {
 
 void AttributionArguments::declare(Options& options) {
   options.add("--model MODEL", models_,
-              "A model for the part that it names; other parts get the prior");
+              "A model for the part that it names; other parts get the built-in prior");
   options.add("--gpu GPU", gpu_, "The part, for GPUs with no name or one that the catalogue lacks");
-  options.add("--idle", idle_, "List idle power apart (the default), or spread it by slice size")
+  options
+      .add("--idle", idle_,
+           "Take idle power out of every tenant's share, busy or not, and list it apart (the "
+           "default); or charge it to them by their size")
       .choices({"separate", "spread"});
 }
 

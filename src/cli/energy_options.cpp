@@ -10,7 +10,7 @@ void EnergyArguments::declare(Options& options, EnergyOptions& energy,
                               const std::string& by_default) {
   options.add("--by NAME", by_,
               "host, gpu, device, slice, run, workload, job, namespace, pod, container, or any "
-              "label, column or sacct field; "
+              "exporter label, column or sacct field; "
               "or several, with commas. By default " +
                   by_default);
   options.add("--groups FILE", energy.groups,

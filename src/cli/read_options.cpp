@@ -149,7 +149,7 @@ void ReadArguments::declare_flags(Options& options) {
       .value_name("DURATION");
   options
       .add("--match", prometheus_.match,
-           R"(Only series with these labels, as in 'Hostname=~"gpu-.*"')")
+           R"(Only series with these exporter labels, as in 'Hostname=~"gpu-.*"')")
       .value_name("LABELS");
   options.add("--token-file", token_file_, "A file that holds a bearer token").value_name("FILE");
   options.add("--org-id ID", prometheus_.http.org_id,

@@ -1,6 +1,7 @@
 // Datasheet values of common parts. The paper's four (v100-pcie, rtx2080ti, t4, a100-pcie-40gb)
-// keep the values of its Table 1, on which its distances rest. docs/reference/gpus.md says which values were
-// checked, and against what. A part with no tensor cores has the rate at which it runs FP16 work.
+// keep the values of its Table 1, on which its distances rest. docs/reference/gpus.md says which
+// values were checked, and against what. A part with no tensor cores has the rate at which it runs
+// FP16 work.
 
 #include "wattbridge/gpu.hpp"
 

@@ -25,7 +25,7 @@ std::vector<std::string_view> columns_of(std::string_view name) {
   throw UsageError(
       fmt::format("energy cannot be summed by {}", in_quotes(name)),
       "Choose from host, gpu, device, slice, run, workload, job, namespace, pod and container, or "
-      "name a label or a column of text");
+      "name an exporter label or a column of text");
 }
 
 const BoardField* board_field(std::string_view name) {

@@ -19,8 +19,7 @@ void Rollup::add(const Samples& batch) {
 
 void Rollup::add(std::span<Moment> moments) {
   std::vector<ModelFigures> figures(moments.size());
-  const LedgerRules rules{.splits = summary_.grouping().splits_boards(),
-                          .spread_idle = options_.spread_idle};
+  const LedgerRules rules{.splits = splits_boards(), .spread_idle = options_.spread_idle};
   for (std::size_t k = 0; k < moments.size(); ++k) {
     while (accounts_.size() <= moments[k].timeline)
       accounts_.push_back({accounts_.size(), Ledger(rules)});
@@ -89,7 +88,7 @@ void Rollup::book(Account& account, AttributedStep& step) {
   step.end_s = end_s;
   take_stock(step, account.dated);
   std::optional<Split> split;
-  if (summary_.grouping().splits_boards()) split.emplace(step.split(options_.spread_idle));
+  if (splits_boards()) split.emplace(step.split(options_.spread_idle));
   summary_.add(account.timeline, step, split ? &*split : nullptr);
   if (options_.on_step) options_.on_step(account.timeline, step, split ? &*split : nullptr);
 }
@@ -137,6 +136,12 @@ Totals Rollup::finish() {
                 "Pass --interval with the time between samples, such as --interval 1s");
   }
   return summary_.finish();
+}
+
+std::string_view Rollup::model_use() const {
+  if (modelled_j_ > 0) return "gives the energy that no sensor measured";
+  return splits_boards() ? "helps to divide each board's energy; all of that energy was measured"
+                         : "";
 }
 
 std::vector<std::string> Rollup::notes() const {

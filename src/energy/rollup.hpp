@@ -48,10 +48,11 @@ class Rollup {
   Totals finish();
 
   const Coverage& coverage() const { return coverage_; }
+  bool splits_boards() const { return summary_.grouping().splits_boards(); }
   /// Whether another model could have given other totals.
-  bool model_mattered() const {
-    return modelled_j_ > 0 || gaps_ > 0 || summary_.grouping().splits_boards();
-  }
+  bool model_mattered() const { return modelled_j_ > 0 || gaps_ > 0 || splits_boards(); }
+  /// What a model did for the totals, to end a sentence about it. Empty if it did nothing.
+  std::string_view model_use() const;
   /// What was assumed, and reasons to trust the totals less.
   std::vector<std::string> notes() const;
   std::vector<std::string> warnings() const;

@@ -178,11 +178,16 @@ void Summation::describe(const Totals& totals, EnergyReport& report) {
   if (rollup_->model_mattered()) {
     if (auto error = models_.unused_models(); error && !options_.allow_unused_models)
       throw std::move(*error);
-    report.notes = models_.take_notes();
+    report.notes = models_.take_notes(rollup_->model_use());
   }
   require_energy(totals, options_, report.notes);
   append(report.notes, cleaning_.findings());
   append(report.notes, rollup_->notes());
+  if (!options_.spread_idle && rollup_->splits_boards()) {
+    report.notes.emplace_back(
+        "idle is what the boards would draw with nothing running, and is taken out of busy "
+        "tenants' energy too; --idle spread charges it to them");
+  }
   report.warnings = rollup_->warnings();
   if (jobs_) append(report.warnings, jobs_->warnings());
   if (groups_) append(report.warnings, groups_->warnings());

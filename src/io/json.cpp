@@ -110,7 +110,8 @@ void append_tagged(char tag, std::uint64_t word, std::string& out) {
   for (unsigned shift = 0; shift < 64; shift += 8) out += static_cast<char>(word >> shift);
 }
 
-// Stored ids rest on this encoding, which docs/reference/model-file.md specifies. It must never change.
+// Stored ids rest on this encoding, which docs/reference/model-file.md specifies. It must never
+// change.
 void write_canonical(const Value& value, std::string& out) {
   if (value.is_number()) {
     append_tagged('d', std::bit_cast<std::uint64_t>(value.get<double>() + 0.0), out);

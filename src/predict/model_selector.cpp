@@ -85,10 +85,7 @@ const Model* ModelSelector::find(std::string_view name, const Counters& counters
   if (const auto prior = found.priors.find(bits); prior != found.priors.end()) {
     return &prior->second;
   }
-  if (!std::exchange(found.noted, true)) {
-    notes_.push_back(fmt::format("no model of {} was given, so the built-in prior stands in",
-                                 in_quotes(found.gpu->name)));
-  }
+  if (!std::exchange(found.noted, true)) parts_with_prior_.push_back(found.gpu->name);
   stood_in_for_ = found.gpu->name;
   if (found.priors.size() == max_priors_per_part) found.priors.clear();
   return &found.priors.emplace(bits, prior_model(*found.gpu, counters.present())).first->second;
@@ -121,6 +118,13 @@ std::optional<Error> ModelSelector::unused_models() const {
       "Give a model of that part, or leave --model out to use the built-in prior");
 }
 
-std::vector<std::string> ModelSelector::take_notes() { return std::exchange(notes_, {}); }
+std::vector<std::string> ModelSelector::take_notes(std::string_view prior_use) {
+  for (const std::string& name : std::exchange(parts_with_prior_, {})) {
+    if (prior_use.empty()) continue;
+    notes_.push_back(fmt::format("no model of {} was given, so the built-in prior {}",
+                                 in_quotes(name), prior_use));
+  }
+  return std::exchange(notes_, {});
+}
 
 }  // namespace wattbridge

@@ -36,7 +36,8 @@ class ModelSelector {
   const Model* find(const BoardName& board, const Counters& counters);
 
   /// What was chosen since the last call, where that is not a model of the user's.
-  std::vector<std::string> take_notes();
+  /// `prior_use` says what the built-in prior does for the result, and is empty if nothing.
+  std::vector<std::string> take_notes(std::string_view prior_use = "estimates its power");
   /// An error to raise if models were given, none has fitted a board, and the prior has stood in.
   std::optional<Error> unused_models() const;
 
@@ -59,6 +60,7 @@ class ModelSelector {
   std::map<std::string, Part, std::less<>> parts_;
   std::map<std::string, Gpu, std::less<>> described_;
   std::vector<std::string> notes_;
+  std::vector<std::string> parts_with_prior_;
   bool any_fitted_ = false;
   bool headless_noted_ = false;
   std::string stood_in_for_;

@@ -57,7 +57,10 @@ void Fleet::update(Samples samples, double time_s) {
     options_.log(fmt::format("warning: {}", error->cause()));
   }
   if (!moments.empty()) forget_absent_boards(time_s);
-  for (const std::string& note : selector_.take_notes()) options_.log(note);
+  for (const std::string& note :
+       selector_.take_notes("divides boards between tenants, and stands in for a missing sensor")) {
+    options_.log(note);
+  }
 }
 
 void Fleet::advance(WatchedBoard& board, const energy::Snapshot& snapshot,

@@ -14,7 +14,9 @@ import pytest
 @pytest.fixture(scope="module")
 def logs(public_data):
     if not (public_data / "logs").is_dir():
-        pytest.skip("needs logs/ in the public data; docs/reference/logs.md says where they are from")
+        pytest.skip(
+            "needs logs/ in the public data; docs/reference/logs.md says where they are from"
+        )
     return public_data / "logs"
 
 

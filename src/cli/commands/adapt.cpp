@@ -14,7 +14,7 @@ class AdaptCommand : public Command {
  public:
   CommandHelp help() const override {
     return {.name = "adapt",
-            .summary = "Fit a model for a new GPU from a few labels",
+            .summary = "Fit a model for a new GPU from a few power measurements (labels)",
             .details =
                 "Give every row that you have: those with no power_w still set the peaks.\n"
                 "With no --from it starts from the built-in prior, and with no label at all it\n"

@@ -22,7 +22,7 @@ class ConvertCommand : public Command {
   void declare(Options& options) override {
     options.add_output(output_);
     options.add("--keep COLUMN", keep_,
-                "Also write this column, metric or label from outside the schema");
+                "Also write this column, metric or exporter label from outside the schema");
     read_.declare(options);
   }
 

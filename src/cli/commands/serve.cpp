@@ -41,7 +41,7 @@ class ServeCommand : public Command {
                        if (options_.watch) options_.source = source_kind(name);
                      })
         .choices({"best", "nvml", "dcgm", "none"});
-    options.add("--keep LABEL", options_.labels, "Also serve this label of the exporter's series");
+    options.add("--keep LABEL", options_.labels, "Also serve this exporter label");
     options.add_handler(
         "--listen HOST:PORT", "Where to serve; 127.0.0.1:9410 by default",
         [this](const std::string& text) { options_.listen = serve::parse_address(text); });

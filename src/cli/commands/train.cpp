@@ -10,7 +10,7 @@ class TrainCommand : public Command {
  public:
   CommandHelp help() const override {
     return {.name = "train",
-            .summary = "Fit a model on a GPU that has many labels",
+            .summary = "Fit a model on a GPU that has many power measurements (labels)",
             .details = "The model predicts for that GPU, and is a source for `adapt`.",
             .example =
                 "wattbridge train v100.csv --gpu v100-pcie -o v100-model.json\n"
