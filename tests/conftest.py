@@ -47,13 +47,20 @@ def pytest_runtest_makereport(item):
 
 
 @pytest.fixture(scope="session")
-def public_data():
-    """The folder of public data, looked for in the same places as the C++ tests do."""
+def found_data():
+    """The folder of public data or None, looked for in the same places as the C++ tests do."""
     chosen = os.environ.get("WATTBRIDGE_DATA")
     for folder in [Path(chosen)] if chosen else [ROOT / "data", ROOT / "../shared/data"]:
         if (folder / "measured").is_dir():
             return folder
-    pytest.skip("needs the public data: run bench/fetch.py or set WATTBRIDGE_DATA")
+    return None
+
+
+@pytest.fixture(scope="session")
+def public_data(found_data):
+    return found_data or pytest.skip(
+        "needs the public data: run bench/fetch.py or set WATTBRIDGE_DATA"
+    )
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,7 @@
 namespace wattbridge {
 
 /// `make_bill` for any rows.
-Bill bill_for(const energy::Rows& rows, const BillOptions& options);
+Bill bill_for(const energy::Rows& rows, const BillOptions& given);
 
 /// `reading`, told to keep the columns that the bill needs.
 ReadOptions reading_for(const BillOptions& options, ReadOptions reading = {});

@@ -100,15 +100,30 @@ std::optional<std::bitset<7>> parse_days(std::string_view text) {
   return days;
 }
 
+/// A time of day if the tariff repeats, and otherwise a date and time.
+ParsedTime start_of(const SmallTable& table, const SmallTable::Row& row, std::size_t column,
+                    std::optional<DateOrder> order, bool repeats) {
+  const ParsedTime time = parse_time(row.cells[column], order);
+  if (time.kind == Kind::invalid || time.kind == Kind::ambiguous ||
+      repeats != (time.kind == Kind::time_of_day)) {
+    throw table.error(row,
+                      fmt::format("from is {}, which is not a clear time of the first row's kind",
+                                  in_quotes(row.cells[column])),
+                      "Write all like 22:00, or all like 2026-03-01T22:00");
+  }
+  return time;
+}
+
+bool is_tariff_header(const std::vector<std::string>& cells) {
+  return find_heading(cells, "from") && find_heading(cells, "price");
+}
+
 }  // namespace
 
 Tariff::Tariff(const std::string& path, std::optional<TimeZone> zone,
                std::optional<DateOrder> order)
     : zone_(zone.value_or(TimeZone())) {
-  const auto is_header = [](const auto& cells) {
-    return find_heading(cells, "from") && find_heading(cells, "price") ? 1 : 0;
-  };
-  const SmallTable table(path, is_header, "from,price");
+  const SmallTable table(path, is_tariff_header, "from,price");
   name_ = table.name;
   const std::size_t from = *find_heading(table.headings, "from");
   const auto days = find_heading(table.headings, "day weekday");
@@ -123,17 +138,10 @@ Tariff::Tariff(const std::string& path, std::optional<TimeZone> zone,
   TimeResolver times(zone);
   for (const SmallTable::Row& row : table.rows) {
     const std::string& text = row.cells[from];
-    const ParsedTime time = parse_time(text, order);
+    const ParsedTime time = start_of(table, row, from, order, repeats_);
     const Entry entry{prices.of(row), has_carbon_ ? carbons.of(row) : 0,
                       days && !row.cells[*days].empty()};
     const auto on = entry.names_days ? parse_days(row.cells[*days]) : std::bitset<7>().set();
-    if (time.kind == Kind::invalid || time.kind == Kind::ambiguous ||
-        repeats_ != (time.kind == Kind::time_of_day)) {
-      throw table.error(row,
-                        fmt::format("from is {}, which is not a clear time of the first row's kind",
-                                    in_quotes(text)),
-                        "Write all like 22:00, or all like 2026-03-01T22:00");
-    }
     if (!on || (entry.names_days && !repeats_)) {
       throw table.error(row, fmt::format("days is {}", in_quotes(row.cells[*days])),
                         "Write them like mon-fri or sat sun, and only beside a time of day");

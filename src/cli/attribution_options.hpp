@@ -11,7 +11,8 @@ namespace wattbridge::cli {
 /// The arguments of the commands that split a board's power.
 class AttributionArguments {
  public:
-  void declare(Options& options);
+  /// With `always_spreads`, `--idle separate` is refused.
+  void declare(Options& options, bool always_spreads = false);
 
   std::vector<Model> load_models() const { return cli::load_models(models_); }
   std::optional<Gpu> gpu() const;

@@ -1,6 +1,7 @@
 #include "cli/fit_options.hpp"
 
 #include "cli/console.hpp"
+#include "model/methods.hpp"
 #include "wattbridge/error.hpp"
 #include "wattbridge/identify_gpu.hpp"
 #include "wattbridge/read.hpp"
@@ -20,7 +21,7 @@ void FitArguments::declare_method(Options& options) {
   options
       .add_handler("--method", "The kind of model",
                    [this](const std::string& name) { options_.method = parse_method(name); })
-      .choices({"physical", "gated"});
+      .choices(method_names());
   options.add("--seed N", options_.seed, "The same seed gives the same model (default 0)");
 }
 

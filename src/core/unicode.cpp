@@ -11,6 +11,7 @@ Character take_character(std::string_view& rest) {
   const std::string_view start = rest.substr(0, U8_MAX_LENGTH);
   std::size_t size = 0;
   UChar32 code = 0;
+  // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro
   U8_NEXT(reinterpret_cast<const std::uint8_t*>(start.data()), size, start.size(), code);
   rest.remove_prefix(size);
   return {start.substr(0, size), code};

@@ -53,6 +53,7 @@ void Ledger::ask(const Snapshot& snapshot, const Model* model, PredictionQueue& 
 
 /// Across a gap nothing describes the work. A slice stays with its owners if they are the same on
 /// both sides, and the rest of the board is unlabelled.
+// NOLINTNEXTLINE(performance-unnecessary-value-param): it is changed
 Estimate Ledger::unobserved(Snapshot after, const RowPrediction& rest) const {
   for (std::size_t k = 0; k < counter_count; ++k) {
     if (counter_specs()[k].is_activity()) after.counters.values[k] = missing;
@@ -116,8 +117,10 @@ void Ledger::pass_on(const Sink& sink) {
   }
 }
 
+// NOLINTBEGIN(performance-unnecessary-value-param): they are moved
 void Ledger::restore(const BoardName& board, const Meter::State& meter, IdleTable idle,
                      std::vector<Owner> owners) {
+  // NOLINTEND(performance-unnecessary-value-param)
   idle_ = std::move(idle);
   owners_ = std::move(owners);
   if (!meter_.restore(meter)) return;

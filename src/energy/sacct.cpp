@@ -153,7 +153,8 @@ class SacctParser {
   std::shared_ptr<const std::vector<std::string>> hosts_of(std::string_view list) {
     auto& hosts = host_lists_[std::string(list)];
     if (!hosts) hosts = std::make_shared<std::vector<std::string>>(names_of("NodeList", list));
-    if ((job_nodes_ += hosts->size()) > max_job_nodes) {
+    job_nodes_ += hosts->size();
+    if (job_nodes_ > max_job_nodes) {
       throw lines_.error(
           "the jobs so far have more than " + count_of(max_job_nodes, "node") + " between them",
           "Make a file for a shorter time, or for fewer nodes with sacct --nodelist");

@@ -11,8 +11,9 @@ namespace wattbridge {
 
 inline constexpr Method default_method = Method::physical;
 
-/// A method's three entry points.
+/// A method's name and its three entry points.
 struct MethodTable {
+  std::string_view name;
   FittedEstimator (*train)(const TrainingSet& set, const FitOptions& options);
   /// Every source is of this method. There may be none.
   FittedEstimator (*adapt)(std::span<const Model> sources, const TrainingSet& set,
@@ -23,5 +24,6 @@ struct MethodTable {
 };
 
 MethodTable method_table(Method method);
+std::vector<std::string> method_names();
 
 }  // namespace wattbridge

@@ -96,6 +96,10 @@ def test_a_team_in_two_letter_cases_is_one(bill, log, tmp_path):
     assert by_name(tenants, "energy_kwh", "team")["research"] == pytest.approx(14.4 + 2.4)
 
 
+def test_idle_power_cannot_be_left_off_a_bill(bill, log):
+    assert "--idle" in bill(log, "--idle", "separate")
+
+
 def test_a_member_of_two_groups_is_refused(bill, log, tmp_path):
     (tmp_path / "teams.csv").write_text("namespace,team\nvision,a\nvision,b\n")
     assert "teams.csv:3" in bill(log, "--by", "team", "--groups", "teams.csv")

@@ -27,6 +27,7 @@ class ReportCommand : public Command {
 
   void declare(Options& options) override {
     options.add_output(folder_, overwrite_, "The folder to write to").value_name("DIR");
+    options_.energy.spread_idle = true;
     arguments_.declare(options, options_.energy,
                        "the first of namespace, job and device that the input has");
     options.add("--tariff FILE", options_.tariff,
