@@ -136,7 +136,8 @@ class ExporterText : public LogParser {
   void hold(std::string_view text) {
     constexpr std::size_t overhead = 500;
     const std::size_t limit = is_page_ ? max_page_bytes : max_scrape_bytes;
-    if ((held_bytes_ += text.size() + overhead) <= limit) return;
+    held_bytes_ += text.size() + overhead;
+    if (held_bytes_ <= limit) return;
     throw lines_.error(fmt::format("one scrape has more than {} MiB of series", limit >> 20U),
                        "Check that this is a GPU exporter's, or split it by host");
   }
@@ -155,7 +156,8 @@ class ExporterText : public LogParser {
   }
 
   void read_line(std::string_view line) {
-    if (is_page_ && (page_text_ += line.size() + 1) > max_page_text) {
+    page_text_ += line.size() + 1;
+    if (is_page_ && page_text_ > max_page_text) {
       throw lines_.error(fmt::format("the page unpacks to more than {} MiB", max_page_text >> 20U));
     }
     if (line.empty() || line.starts_with("# HELP ")) return;

@@ -21,14 +21,15 @@ std::vector<std::string> cells_of(CellSplitter& splitter) {
   return cells;
 }
 
-}  // namespace
-
-SmallTable::SmallTable(const std::string& path, const HeaderScore& score,
-                       std::string_view example) {
-  LineReader lines(path);
-  name = lines.name();
+struct SmallHeader {
+  std::size_t line = 0;  ///< From 1, and 0 if there is none.
   char delimiter = ',';
-  std::size_t header_line = 0;
+  std::vector<std::string> cells{};
+};
+
+/// The first row with the best score, cut at the separator that gives it the most cells.
+SmallHeader find_small_header(LineReader& lines, const SmallTable::HeaderScore& score) {
+  SmallHeader header;
   std::pair<int, std::size_t> best;
   for (std::size_t ahead = 0; ahead < preview_lines && lines.peek(ahead); ++ahead) {
     for (const char candidate : {',', ';', '\t', '|'}) {
@@ -37,12 +38,23 @@ SmallTable::SmallTable(const std::string& path, const HeaderScore& score,
       std::vector<std::string> cells = cells_of(splitter);
       const std::pair merit(cells.size() < 2 ? 0 : score(cells), cells.size());
       if (merit.first == 0 || merit <= best ||
-          (merit.first == best.first && ahead + 1 != header_line))
+          (merit.first == best.first && ahead + 1 != header.line))
         continue;
-      std::tie(best, delimiter, header_line, headings) =
-          std::tuple(merit, candidate, ahead + 1, std::move(cells));
+      best = merit;
+      header = {ahead + 1, candidate, std::move(cells)};
     }
   }
+  return header;
+}
+
+}  // namespace
+
+SmallTable::SmallTable(const std::string& path, const HeaderScore& score,
+                       std::string_view example) {
+  LineReader lines(path);
+  name = lines.name();
+  auto [header_line, delimiter, header] = find_small_header(lines, score);
+  headings = std::move(header);
   if (header_line == 0) {
     throw Error(name + ": no row is a header of the right kind",
                 fmt::format("Start the table with one like {}", example));

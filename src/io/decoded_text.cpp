@@ -218,15 +218,16 @@ class RecodedSource : public ByteSource {
 /// of the accents that follow, and its guess of ISO-8859 would garble UTF-8.
 std::string take_encoding(PeekedSource& text) {
   const std::string_view head = text.head();
+  const char* bytes = std::to_address(head.begin());
   const auto size = static_cast<int>(head.size());
   UErrorCode status = U_ZERO_ERROR;
   int bom_size = 0;
-  if (const char* name = ucnv_detectUnicodeSignature(head.data(), size, &bom_size, &status)) {
+  if (const char* name = ucnv_detectUnicodeSignature(bytes, size, &bom_size, &status)) {
     text.skip(bom_size);
     return name;
   }
   const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&status));
-  ucsdet_setText(detector.getAlias(), head.data(), size, &status);
+  ucsdet_setText(detector.getAlias(), bytes, size, &status);
   const UCharsetMatch* match = ucsdet_detect(detector.getAlias(), &status);
   constexpr int no_evidence = 10;
   if (match == nullptr || ucsdet_getConfidence(match, &status) <= no_evidence) return "UTF-8";

@@ -86,7 +86,7 @@ th[aria-sort=ascending]::after { content: " \25B4" } th[aria-sort=descending]::a
 @media print {
   body { max-width: none; padding: 0; background: none; print-color-adjust: exact }
   section { margin-top: 20px; padding-top: 14px } h2, h4, h2 + p { break-after: avoid }
-  .scroll { overflow: visible } table { font-size: 10px } th, td { padding: 3px 6px }
+  .scroll { overflow: visible } table, td small { font-size: 10px } th, td { padding: 3px 6px }
   td.label { white-space: normal } tr { break-inside: avoid } .tile b { font-size: 20px }
   .tiles { grid-template-columns: repeat(auto-fit, minmax(100px, 1fr)) }
 }
