@@ -73,6 +73,23 @@ class Rebuilder {
   }
 
  private:
+  /// A row and the size of each slice, by its name.
+  using Parts = std::map<std::string_view, std::pair<std::size_t, SliceSize>>;
+
+  static double board_value(const ColumnSpec& spec, std::span<const double> values,
+                            std::span<const std::size_t> slices, const Parts& parts) {
+    if (spec.unit == Unit::bit_mask) return values[slices[0]];
+    // Each slice repeats the traffic of its board's links.
+    if (is_missing(SliceSize{1, 1}.weight(spec.name)) || spec.unit == Unit::bytes_per_second) {
+      return mean_of(values, slices);
+    }
+    double sum = 0;
+    for (const auto& [slice, part] : parts) {
+      sum += part.second.weight(spec.name) * values[part.first];
+    }
+    return sum > spec.max ? missing : sum;
+  }
+
   std::size_t add_row(std::span<const std::size_t> slices) {
     const std::size_t row = samples_.size();
     samples_.resize(row + 1);
@@ -89,9 +106,8 @@ class Rebuilder {
   }
 
   /// One row for each slice, of which pods that share it have several.
-  std::map<std::string_view, std::pair<std::size_t, SliceSize>> distinct(
-      std::span<const std::size_t> slices) {
-    std::map<std::string_view, std::pair<std::size_t, SliceSize>> found;
+  Parts distinct(std::span<const std::size_t> slices) {
+    Parts found;
     for (const std::size_t row : slices) {
       const auto [entry, added] = sizes_.try_emplace(kinds_.of_row[row]);
       if (added) {
@@ -109,16 +125,7 @@ class Rebuilder {
       const ColumnSpec* spec = find_column(name);
       if (spec == nullptr || spec->unit == Unit::text) continue;
       const auto values = samples_.add_numbers(name);
-      double value = 0;
-      // Each slice repeats the traffic of its board's links.
-      if (is_missing(SliceSize{1, 1}.weight(name)) || spec->unit == Unit::bytes_per_second) {
-        value = spec->unit == Unit::bit_mask ? values[slices[0]] : mean_of(values, slices);
-      } else {
-        for (const auto& [slice, part] : parts)
-          value += part.second.weight(name) * values[part.first];
-        if (value > spec->max) value = missing;
-      }
-      if (is_missing(values[board])) values[board] = value;
+      if (is_missing(values[board])) values[board] = board_value(*spec, values, slices, parts);
       // Lines that were stamped one by one are still one sample.
       if (spec->role == Role::time) {
         for (const std::size_t row : slices) values[row] = values[board];
