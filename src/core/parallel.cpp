@@ -12,12 +12,15 @@ void run_in_parallel(std::size_t count, std::size_t threads,
                      const std::function<void(std::size_t)>& job) {
   std::atomic<std::size_t> next = 0;
   std::atomic<bool> failed = false;
-  std::exception_ptr failure;
+  std::vector<std::exception_ptr> failures(count);
   const auto work = [&] {
-    try {
-      for (std::size_t i = next++; i < count && !failed; i = next++) job(i);
-    } catch (...) {
-      if (!failed.exchange(true)) failure = std::current_exception();
+    for (std::size_t i = 0; !failed && (i = next++) < count;) {
+      try {
+        job(i);
+      } catch (...) {
+        failures[i] = std::current_exception();
+        failed = true;
+      }
     }
   };
   if (threads == 0) threads = std::thread::hardware_concurrency();
@@ -25,7 +28,9 @@ void run_in_parallel(std::size_t count, std::size_t threads,
   for (std::size_t i = 1; i < std::min(threads, count); ++i) helpers.emplace_back(work);
   work();
   helpers.clear();
-  if (failure) std::rethrow_exception(failure);
+  for (const std::exception_ptr& failure : failures) {
+    if (failure) std::rethrow_exception(failure);
+  }
 }
 
 }  // namespace wattbridge

@@ -6,7 +6,8 @@
 namespace wattbridge {
 
 /// Calls `job` for each index below `count`, on `threads` threads (0 for one a core) of which the
-/// caller's is one. After an exception no further job starts, and it is thrown again here.
+/// caller's is one. After an exception no further job starts, and that of the lowest index is
+/// thrown again here.
 void run_in_parallel(std::size_t count, std::size_t threads,
                      const std::function<void(std::size_t)>& job);
 

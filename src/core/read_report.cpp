@@ -1,6 +1,7 @@
 #include "core/read_report.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -42,6 +43,19 @@ void ReadReport::add_zone_use(ZoneUse use) {
   }
   zone_use_.has_zone |= use.has_zone;
   zone_use_.assumed_utc |= use.assumed_utc;
+}
+
+void ReadReport::take(ReadReport& other) {
+  ReadReport taken = std::exchange(other, {});
+  for (const auto& [format, inputs] : taken.formats_) formats_[format] += inputs;
+  for (const auto list : {&ReadReport::renamed_, &ReadReport::ignored_, &ReadReport::remarks_}) {
+    for (std::string& item : taken.*list) add_once(this->*list, std::move(item));
+  }
+  for (Tally& tally : taken.tallies_) {
+    for (const auto& [column, times] : tally.by_column) count(*tally.change, column, times);
+    add_example(*tally.change, std::move(tally.example));
+  }
+  add_zone_use(taken.zone_use_);
 }
 
 ReadReport::Tally& ReadReport::tally_of(const Change& change) {

@@ -31,6 +31,8 @@ class ReadReport {
   /// Shows the first case of a change after its count.
   void add_example(const Change& change, std::string example);
   void add_zone_use(ZoneUse use);
+  /// Adds all that `other` holds, and empties it.
+  void take(ReadReport& other);
 
   /// Of the times read so far.
   ZoneUse zone_use() const { return zone_use_; }

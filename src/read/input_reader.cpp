@@ -2,8 +2,10 @@
 
 #include <filesystem>
 #include <limits>
+#include <mutex>
 
 #include "core/columns.hpp"
+#include "core/parallel.hpp"
 #include "core/processes.hpp"
 #include "core/text.hpp"
 #include "read/gpu_checks.hpp"
@@ -108,10 +110,6 @@ std::unique_ptr<SampleReader> cleaned(std::unique_ptr<LogParser> parser, const I
   return std::make_unique<CleaningStage>(std::move(reader), input, is_one_run, context);
 }
 
-std::unique_ptr<SampleReader> open_file(const Input& input, ReadContext& context) {
-  return cleaned(open_log(LineReader(input.path), context), input, context);
-}
-
 /// Names the part in rows that name none, from the GPU file beside their log.
 class PartStage : public Stage {
  public:
@@ -148,21 +146,23 @@ class InputReader::Sequence : public SampleReader {
  public:
   Sequence(const std::vector<std::string>& names, ReadContext& context,
            const InputReader::Opener& opener)
-      : context_(&context), inputs_(list_inputs(names, context)), readers_(inputs_.size()) {
+      : context_(&context), inputs_(list_inputs(names, context)), open_(inputs_.size()) {
     for (std::size_t k = 0; k < inputs_.size(); ++k) {
       const Input& input = inputs_[k];
-      if (auto parser = opener ? opener(input.path, context) : nullptr) {
+      OpenInput opened = unopened();
+      if (auto parser = opener ? opener(input.path, *opened.context) : nullptr) {
         context.report.add_zone_use({.has_zone = true});  // Servers count from 1970.
         servers_.push_back(parser.get());
-        readers_[k] = cleaned(std::move(parser), {input.path}, context);
-      } else if (k == 0 || !is_file(input)) {
-        readers_[k] = open_file(input, context);
+        opened.reader = cleaned(std::move(parser), {input.path}, *opened.context);
+      } else {
+        opened = open(input);
       }
-      ReadContext unreported = {context.options};
-      const auto added =
-          readers_[k] ? readers_[k]->columns() : open_file(input, unreported)->columns();
+      const auto added = opened.reader->columns();
       columns_.insert(columns_.end(), added.begin(), added.end());
       columns_ = in_table_order(std::move(columns_));
+      if (k > 0 && is_file(input)) continue;
+      context.report.take(opened.context->report);
+      open_[k] = std::move(opened);
     }
   }
 
@@ -171,11 +171,16 @@ class InputReader::Sequence : public SampleReader {
   bool next(Samples& batch) override {
     has_started_ = true;
     if (merge_) return merge_->next(batch);
-    for (; current_ < inputs_.size(); readers_[current_++].reset()) {
-      if (!readers_[current_]) readers_[current_] = open_file(inputs_[current_], *context_);
-      while (readers_[current_]->next(batch)) {
+    while (current_ < inputs_.size()) {
+      OpenInput& input = open_[current_];
+      if (!input.reader) input = open(inputs_[current_]);
+      const bool has_rows = input.reader->next(batch);
+      context_->report.take(input.context->report);
+      if (has_rows) {
         keep_range(batch);
         if (!batch.empty()) return true;
+      } else {
+        const OpenInput closed = std::move(open_[current_++]);
       }
     }
     return false;
@@ -184,28 +189,45 @@ class InputReader::Sequence : public SampleReader {
   bool merge_by_time(const PartSink& sink) {
     if (has_started_) return false;
     for (RangeParser* server : servers_) server->prepare_for_energy();
-    std::vector<TimeMerge::Source> sources;
-    for (std::size_t k = 0; k < inputs_.size(); ++k) {
-      const auto open = [this, k, sink]() -> std::unique_ptr<SampleReader> {
-        auto reader = readers_[k] ? std::move(readers_[k]) : open_file(inputs_[k], *context_);
-        const auto beside = sink ? gpu_file_beside(inputs_[k].path) : std::nullopt;
-        if (!beside) return reader;
-        return std::make_unique<PartStage>(std::move(reader), load_gpu(*beside), sink);
-      };
-      sources.push_back(
-          {inputs_.size() > 1 && is_file(inputs_[k]) ? start_of(inputs_[k]) : 0, open});
-    }
-    merge_.emplace(std::move(sources));
+    sink_ = sink;
+    std::vector<TimeMerge::Source> sources(inputs_.size());
+    run_in_parallel(inputs_.size(), 0, [&](std::size_t k) {
+      sources[k] = {inputs_.size() > 1 && is_file(inputs_[k]) ? start_of(inputs_[k]) : 0,
+                    [this, k] { return open_for_merge(k); }};
+    });
+    merge_.emplace(std::move(sources), context_->report);
     return true;
   }
 
   bool is_of_files() const { return std::ranges::all_of(inputs_, is_file); }
 
  private:
+  OpenInput unopened() const {
+    return {std::make_unique<ReadContext>(ReadContext{context_->options})};
+  }
+
+  OpenInput open(const Input& input) const {
+    OpenInput opened = unopened();
+    ReadContext& context = *opened.context;
+    opened.reader = cleaned(open_log(LineReader(input.path), context), input, context);
+    return opened;
+  }
+
+  OpenInput open_for_merge(std::size_t k) {
+    OpenInput opened = open_[k].reader ? std::move(open_[k]) : open(inputs_[k]);
+    if (const auto beside = sink_ ? gpu_file_beside(inputs_[k].path) : std::nullopt) {
+      opened.reader = std::make_unique<PartStage>(std::move(opened.reader), load_gpu(*beside),
+                                                  [this](const std::string& name, const Gpu& gpu) {
+                                                    const std::scoped_lock lock(sink_mutex_);
+                                                    sink_(name, gpu);
+                                                  });
+    }
+    return opened;
+  }
+
   double start_of(const Input& input) const {
-    ReadContext unreported = {context_->options};
     Samples first;
-    open_file(input, unreported)->next(first);
+    open(input).reader->next(first);
     double start = std::numeric_limits<double>::infinity();
     for (const double time : first.numbers(column::timestamp)) start = std::fmin(start, time);
     return start;
@@ -228,8 +250,10 @@ class InputReader::Sequence : public SampleReader {
 
   ReadContext* context_;
   std::vector<Input> inputs_;
-  std::vector<std::unique_ptr<SampleReader>> readers_;
-  std::vector<RangeParser*> servers_;  ///< Within `readers_`.
+  std::vector<OpenInput> open_;
+  std::vector<RangeParser*> servers_;  ///< Within `open_`.
+  PartSink sink_;
+  std::mutex sink_mutex_;
   std::vector<std::string> columns_;
   std::size_t current_ = 0;
   bool has_started_ = false;

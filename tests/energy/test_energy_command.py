@@ -59,3 +59,30 @@ def test_counter_and_power_agree_on_a_real_log(energy, public_data):
     assert [group["source"] for group in counted + integrated] == 8 * ["counter"] + 8 * ["power"]
     for first, second in zip(counted, integrated, strict=True):
         assert first["energy_j"] == pytest.approx(second["energy_j"], rel=0.005)
+
+
+def write_hosts(folder, odd_rows):
+    """Six hosts, each with several batches of rows. `odd_rows` gives the power of a few."""
+    for host in range(6):
+        rows = (
+            f"{1_770_000_000 + second},n{host},0,{odd_rows.get((host, second), 100 + host)}\n"
+            for second in range(20_001)
+        )
+        (folder / f"n{host}.csv").write_text("timestamp,host,device,power_w\n" + "".join(rows))
+
+
+def test_files_that_are_read_at_once_are_reported_as_one(energy, tmp_path):
+    write_hosts(tmp_path, {(host, 15_000): "oops" for host in (1, 3, 5)})
+    finished = energy(tmp_path, "--by", "host", "--json", "--on-invalid", "missing")
+    joules = {group["host"]: group["energy_j"] for group in groups(finished)}
+    assert joules == {f"n{host}": pytest.approx(20_000 * (100 + host)) for host in range(6)}
+    (note,) = (line for line in finished.stderr.splitlines() if "oops" in line)
+    assert " 3 " in note
+    assert "n1.csv:15002" in note
+
+
+def test_the_first_of_several_bad_files_is_named(energy, tmp_path):
+    write_hosts(tmp_path, {(host, 15_000): "oops" for host in range(2, 6)})
+    finished = energy(tmp_path)
+    assert finished.returncode == 1
+    assert "n2.csv:15002" in finished.stderr
