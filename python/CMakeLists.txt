@@ -17,7 +17,9 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
 # With nanobind's runtime in a package of its own, one module serves every Python from 3.10 on.
-nanobind_add_module(_core BACKEND_MODULE nanobind_backend NB_SUPPRESS_WARNINGS ${sources})
+# That package's name becomes a macro, where clang-tidy would take a hyphen for a subtraction.
+nanobind_add_module(_core BACKEND_MODULE nanobind_backend BACKEND_PYPI nanobind_backend
+  NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_core PRIVATE wattbridge_http wattbridge_internal)
 compile_by_folder(_core)
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)

@@ -38,10 +38,8 @@ class SimulateCommand : public Command {
 
   int run() override {
     const std::vector<std::string> sweeps = sim::write_dataset(folder_, dataset_);
-    print_to_stderr(fmt::format("Wrote {} to {}{}\n",
-                                count_of(dataset_.rows, "simulated sample"),
-                                sweeps.size() > 1 ? "each of " : "",
-                                printable(join(sweeps))));
+    print_to_stderr(fmt::format("Wrote {} to {}{}\n", count_of(dataset_.rows, "simulated sample"),
+                                sweeps.size() > 1 ? "each of " : "", printable(join(sweeps))));
     return 0;
   }
 
