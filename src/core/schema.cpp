@@ -3,6 +3,7 @@
 
 #include "core/columns.hpp"
 #include "core/counters.hpp"
+#include "core/lead.hpp"
 #include "core/processes.hpp"
 
 namespace wattbridge {
@@ -51,6 +52,9 @@ constexpr auto column_table = std::to_array<ColumnSpec>({
     identity(column::container, "the container"),
     {column::power, Role::label, Unit::watts, 0.1, max_watts, 0, "measured board power"},
     {column::energy, Role::carried, Unit::joules, 0, 1e13, 0, "the board's energy counter"},
+    {column::lead_time, Role::carried, Unit::seconds, 0, 1e13, 0, "time since a recording began"},
+    {column::lead_energy, Role::carried, Unit::joules, 0, 1e13, 0,
+     "the counter's rise in that time"},
     {column::duration, Role::carried, Unit::seconds, 0, 1e13, 0, "time for one unit of the work"},
     {column::power_limit, Role::carried, Unit::watts, 1, max_watts, 0, "the enforced power limit"},
     {column::throttle_reasons, Role::carried, Unit::bit_mask, 0, 1e9, 0, "why clocks are held"},

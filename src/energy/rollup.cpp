@@ -29,7 +29,21 @@ void Rollup::add(std::span<Moment> moments) {
   }
   queue_.run();
   for (std::size_t k = 0; k < moments.size(); ++k)
-    advance(accounts_[moments[k].timeline], moments[k], figures[k]);
+    advance_with_lead(accounts_[moments[k].timeline], moments[k], figures[k]);
+}
+
+/// A row that says what came before it stands for the start of that time too.
+void Rollup::advance_with_lead(Account& account, const Moment& moment,
+                               const ModelFigures& figures) {
+  const Snapshot& snapshot = moment.snapshot;
+  const double start_s = snapshot.time_s - snapshot.lead_s;
+  const bool is_covered = !moment.restarts && start_s <= account.ledger.meter().last().time_s;
+  if (!(snapshot.lead_s > 0) || is_covered) return advance(account, moment, figures);
+  Moment start = moment;
+  start.snapshot.time_s = start_s;
+  start.snapshot.energy_j -= snapshot.lead_j;
+  advance(account, start, figures);
+  account.ledger.add(snapshot, figures, forever, sink_of(account));
 }
 
 /// Checks the snapshot against what is known of its part, and returns that part's model.
@@ -149,7 +163,7 @@ std::vector<std::string> Rollup::notes() const {
   for (const auto& [incident, count] : incidents_) {
     if (incident == Incident::reset) {
       notes.push_back(
-          fmt::format("the energy counter was reset or leapt in {}, which did not use it",
+          fmt::format("the energy counter was reset or leapt, and so was not used, in {}",
                       count_of(count.steps, "step")));
     } else if (incident == Incident::bridged) {
       notes.push_back(fmt::format("the energy counter covers {} with no samples",

@@ -69,6 +69,7 @@ class Rollup {
 
   void add(std::span<Moment> moments);
   const Model* prepare(Account& account, Moment& moment);
+  void advance_with_lead(Account& account, const Moment& moment, const ModelFigures& figures);
   void advance(Account& account, const Moment& moment, const ModelFigures& figures);
   Ledger::Sink sink_of(Account& account);
   void book(Account& account, AttributedStep& step);

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <utility>
 
+#include "core/lead.hpp"
 #include "core/processes.hpp"
 
 namespace wattbridge::energy {
@@ -42,6 +43,8 @@ class Numbers {
     for (const auto& [name, member] : {std::pair{column::elapsed, &Snapshot::time_s},
                                        {column::power, &Snapshot::power_w},
                                        {column::energy, &Snapshot::energy_j},
+                                       {column::lead_time, &Snapshot::lead_s},
+                                       {column::lead_energy, &Snapshot::lead_j},
                                        {column::power_limit, &Snapshot::limit_w}}) {
       if (!batch.numbers(name).empty()) members_.emplace_back(member, batch.numbers(name));
     }
@@ -126,6 +129,8 @@ void Snapshot::merge(Snapshot&& row) {
   // Rows repeat what belongs to the board, so it is taken once and never summed.
   fill_if_missing(power_w, row.power_w);
   fill_if_missing(energy_j, row.energy_j);
+  fill_if_missing(lead_s, row.lead_s);
+  fill_if_missing(lead_j, row.lead_j);
   fill_if_missing(limit_w, row.limit_w);
   if (tenant.owner == Owner() && tenants[0].owner != Owner()) std::swap(counters, row.counters);
   for (std::size_t k = 0; k < counter_count; ++k) {

@@ -67,6 +67,9 @@ struct Snapshot {
   bool dated = false;  ///< Whether the time counts from 1970, and not from the start of a log.
   double power_w = missing;
   double energy_j = missing;
+  /// The time that a log's first row covers, and the counter's rise in it.
+  double lead_s = missing;
+  double lead_j = missing;
   double limit_w = missing;
   double tdp_w = missing;  ///< Of its part, for whoever knows that to fill in.
   Counters counters{};

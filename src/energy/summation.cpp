@@ -170,7 +170,9 @@ void Summation::add(Samples& batch, ZoneUse zone_use) {
 }
 
 Totals Summation::finish() {
-  labels_.check_off({}, !options_.allow_no_energy, "--by");
+  labels_.check_off(
+      {}, !options_.allow_no_energy, "--by",
+      "A name may be a column or label of the logs, or come from --groups or --sacct");
   return rollup_->finish();
 }
 

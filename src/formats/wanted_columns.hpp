@@ -17,7 +17,9 @@ struct WantedColumns {
   std::map<std::string, std::string, std::less<>> unseen;
 
   /// Takes each batch in turn, and throws at the last if a column was in none of them.
-  void check_off(const Samples& batch, bool is_last, std::string_view origin) {
+  void check_off(
+      const Samples& batch, bool is_last, std::string_view origin,
+      std::string_view cure = "An exporter's text comes from labels, and numbers from metrics") {
     std::erase_if(
         unseen, [&](const auto& entry) { return entry.second.empty() || batch.has(entry.first); });
     if (!is_last || unseen.empty()) return;
@@ -25,7 +27,7 @@ struct WantedColumns {
     throw Error(
         fmt::format("{}: there is no {} {}", origin, in_quotes(source),
                     name == source ? "in the input" : "to take " + printable(name) + " from"),
-        "Check the spelling. An exporter's text comes from labels, and numbers from metrics");
+        "Check the spelling. " + std::string(cure));
   }
 };
 

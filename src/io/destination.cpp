@@ -30,8 +30,9 @@ void check_destinations(std::span<const Destination> destinations, bool overwrit
     check_writable(path);
     // Whoever opened a descriptor has chosen what becomes of its file.
     if (is_of_kind || overwrite || descriptor_named(path) || fs::is_empty(file, absent)) continue;
-    throw UsageError(fmt::format("{} is not {}, and would be overwritten", printable(path), kind),
-                     "Write elsewhere, or pass --overwrite to replace it");
+    throw UsageError(
+        fmt::format("{} is not {}, and would be overwritten", printable(path), kind),
+        "Write elsewhere, or pass --overwrite (in Python, overwrite=True) to replace it");
   }
 }
 

@@ -4,10 +4,12 @@
 #include <cmath>
 #include <filesystem>
 #include <set>
+#include <tuple>
 
 #include <fmt/core.h>
 
 #include "core/columns.hpp"
+#include "core/lead.hpp"
 #include "core/processes.hpp"
 #include "core/text.hpp"
 #include "formats/table_writer.hpp"
@@ -41,8 +43,29 @@ Labels labels_for(const RecordOptions& options) {
 std::vector<std::string> columns_with(const Labels& labels, bool timed,
                                       std::vector<std::string> names) {
   if (timed) names.emplace_back(column::duration);
+  if (has_column(names, column::energy)) names.emplace_back(column::lead_energy);
+  names.emplace_back(column::lead_time);
   for (const auto& label : labels) names.emplace_back(label.first);
   return in_table_order(names);
+}
+
+/// Tells each board's first row how long ago `start` was read, and its counter's rise since then.
+void add_lead(Samples& first, const Samples& start) {
+  const auto place = [](const Samples& rows, std::size_t row) {
+    return std::tuple(rows.text_at(column::host, row), rows.text_at(column::device, row),
+                      rows.text_at(column::slice, row), is_process_row(rows, row));
+  };
+  for (std::size_t row = 0; row < first.size(); ++row) {
+    if (is_process_row(first, row)) continue;
+    for (std::size_t before = 0; before < start.size(); ++before) {
+      if (place(start, before) != place(first, row)) continue;
+      for (const auto& [lead, name] : {std::pair{column::lead_time, column::timestamp},
+                                       {column::lead_energy, column::energy}}) {
+        const double rise = first.number_at(name, row) - start.number_at(name, before);
+        if (rise >= 0) first.add_numbers(lead)[row] = std::round(rise * 1e3) / 1e3;
+      }
+    }
+  }
 }
 
 energy::Grouping shares_grouping(const RecordOptions& options) {
@@ -133,6 +156,7 @@ class Recorder {
     for (Samples batch; reader_.next(batch);) {
       label(batch);
       if (duration_s_) std::ranges::fill(batch.add_numbers(column::duration), *duration_s_);
+      if (rows_ == 0) add_lead(batch, reader_.baseline());
       writer_.write(batch);
       output_.flush();
       rows_ += batch.size();
@@ -144,6 +168,7 @@ class Recorder {
 
   /// By a clock that nobody sets, so that the rows are always in order.
   void meter(Samples rows) {
+    rows.remove(column::lead_time);  // The baseline itself is metered.
     std::ranges::fill(rows.add_numbers(column::timestamp),
                       Seconds(Clock::now().time_since_epoch()).count());
     energy_.add(rows);

@@ -86,3 +86,22 @@ def test_the_first_of_several_bad_files_is_named(energy, tmp_path):
     finished = energy(tmp_path)
     assert finished.returncode == 1
     assert "n2.csv:15002" in finished.stderr
+
+
+@pytest.mark.parametrize(
+    ("rows", "joules", "seconds"),
+    [
+        (["10,a,100,5000,10,900", "11,a,100,5100,,"], 1000, 11),
+        (["10,a,100,5000,10,900"], 900, 10),
+        (["10,a,100,,10,", "11,a,100,,,"], 1100, 11),
+        # A later recording of the board, and then one that began before the first had ended.
+        (["1,a,100,100,1,100", "2,a,100,200,,", "61,b,100,900,1,100", "62,b,100,1000,,"], 400, 4),
+        (["1,a,100,100,1,100", "2,a,100,200,,", "3,b,100,300,2,200", "4,b,100,400,,"], 400, 4),
+    ],
+)
+def test_the_time_before_a_recordings_first_row_counts_once(energy, rows, joules, seconds):
+    log = "host,timestamp,run,power_w,energy_j,lead_s,lead_j\n" + "".join(
+        f"n,{1_770_000_000 + int(time)},{rest}\n" for time, rest in (r.split(",", 1) for r in rows)
+    )
+    (group,) = groups(energy("-", "--json", log=log))
+    assert (group["energy_j"], group["seconds"]) == pytest.approx((joules, seconds))

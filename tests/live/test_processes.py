@@ -59,6 +59,16 @@ def test_shares_hold_the_truth_and_sum_to_the_board(gpu_node):
     assert all(row["power_w"] for row in boards)
 
 
+@pytest.mark.parametrize("interval", ["700ms", "5s"])
+def test_a_recording_holds_all_the_energy_that_was_printed(gpu_node, interval):
+    node = gpu_node("hopper")
+    load = ["wattbridge-stress", "fp32", "--duration", "1s"]
+    report = node.run(*RECORD[:-1], interval, "--", *load).stderr
+    printed = float(report.split("device 0: ")[1].split()[0])
+    for by in ("device", "process"):
+        assert joules(energy(node, by)) == pytest.approx(printed, abs=0.06)
+
+
 @pytest.mark.parametrize("traits", ["", "foreign-pids", "own-processes"])
 def test_a_command_is_told_from_its_neighbour(gpu_node, traits):
     node = gpu_node(f"hopper {traits}")

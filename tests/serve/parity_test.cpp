@@ -54,7 +54,7 @@ TEST(Parity, ARequestIsCleanedLikeAFile) {
   const Model model = prior_model(find_gpu("t4"), file.column_names());
   const Reply reply =
       answer_predict(R"({"gpu": "t4", "samples": [{"gr_active": 0.9, "sm_active": 0}]})",
-                     [&](const BoardName&, const Counters&) { return model; }, {});
+                     [&](const BoardName&, const Counters&) { return Model(model); }, {});
   const Json json = Json::parse(reply.body->front(), "reply");
   const JsonField row = JsonField(json, "reply")["predictions"].items().at(0);
   EXPECT_NEAR(row["predicted_w"].number(), model.predict(file).watts[0], 1e-3);
