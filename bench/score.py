@@ -226,6 +226,18 @@ def options() -> argparse.ArgumentParser:
     return parser
 
 
+def print_with_mean(title: str, tasks: dict[str, dict[str, float]]) -> None:
+    """Adds the mean of each figure as one more task, and prints a line for each."""
+    if tasks:
+        tasks["mean"] = {
+            key: statistics.fmean(task[key] for task in tasks.values())
+            for key in next(iter(tasks.values()))
+        }
+    for name, figures in tasks.items():
+        cells = "  ".join(f"{key} {value:5.1f}" for key, value in figures.items())
+        print(f"{title:18}{name:{max(map(len, tasks)) + 2}}{cells}")
+
+
 def report(program: CommandLine, args: argparse.Namespace) -> None:
     results: dict[str, dict[str, dict[str, float]]] = {name: {} for name in args.protocol}
     known = json.loads((args.data / "tasks.json").read_text())
@@ -247,16 +259,7 @@ def report(program: CommandLine, args: argparse.Namespace) -> None:
     for protocol, tasks in results.items():
         if len({tuple(figures) for figures in tasks.values()}) > 1:
             sys.exit(f"{protocol}: some tasks have intervals and some do not")
-        if tasks:
-            tasks["mean"] = {
-                key: statistics.fmean(t[key] for t in tasks.values())
-                for key in next(iter(tasks.values()))
-            }
-        for name, figures in tasks.items():
-            print(
-                f"{protocol:18}{name:20}"
-                + "  ".join(f"{key} {value:5.1f}" for key, value in figures.items())
-            )
+        print_with_mean(protocol, tasks)
     if args.json:
         args.json.write_text(json.dumps(results, indent=2) + "\n")
 

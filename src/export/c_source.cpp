@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "core/spelling.hpp"
 #include "core/text.hpp"
 #include "wattbridge/error.hpp"
 
@@ -18,8 +19,7 @@ constexpr std::size_t longest_prefix = 64;
 /// The longest string literal that C99 promises.
 constexpr std::size_t longest_literal = 4095;
 
-bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
-bool is_name_part(char c) { return is_letter(c) || (c >= '0' && c <= '9') || c == '_'; }
+bool is_name_part(char c) { return is_letter(c) || is_digit(c) || c == '_'; }
 
 template <class Number>
 std::string number_literal(Number value, std::string_view suffix) {
