@@ -119,6 +119,8 @@ void write_blend(CSource& source, const physical::TreeBlend& blend, std::size_t 
   source.code("\n");
   source.number("blend_weight", blend.weight);
   source.number("blend_scale", blend.scale);
+  source.numbers("blend_least", blend.least);
+  source.numbers("blend_most", blend.most);
   source.number("blend_low_w", blend.low_w);
   source.number("blend_high_w", blend.high_w);
   source.code(blend_code);

@@ -117,6 +117,7 @@ def test_a_blend_with_trees(bench):
     model = bench.fit("train", table)
     assert json.loads(model.read_text())["physical"]["blend"]
     bench.compare(model, table)
+    bench.compare(model, table.assign(dram_active=table["dram_active"] / 20))
 
 
 @pytest.mark.parametrize("how", [[], GATED], ids=str)

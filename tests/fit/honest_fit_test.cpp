@@ -214,6 +214,29 @@ TEST_F(HonestFit, RecalibrationKeepsWhatTheSourceKnewAndFollowsABoardThatDiffers
   EXPECT_THAT(hotter.summary.notes, Not(Contains(HasSubstr("no label contradicts"))));
 }
 
+TEST(TreeBlend, DoesNotHideTheClockFromWorkThatWasLabelledAtOne) {
+  const Gpu gpu = find_gpu("v100-pcie");
+  for (const double idle_mhz : {1400.0, 200.0}) {
+    Samples labels = toy_samples(gpu, {.rows = 400});
+    for (std::size_t row = 0; row < labels.size(); ++row) {
+      const bool is_idle = row % 20 == 0;
+      const double compute = is_idle ? 0 : labels.number_at("sm_active", row);
+      labels.add_numbers("sm_active")[row] = compute;
+      if (is_idle) labels.add_numbers("dram_active")[row] = 0;
+      labels.add_numbers(column::sm_clock)[row] = is_idle ? idle_mhz : 1400;
+      // Steps, which only trees can follow.
+      labels.add_numbers(column::power)[row] =
+          is_idle ? 35 : 80 + 80 * compute + 60 * std::fmod(std::floor(12 * compute), 2);
+    }
+    const Fit fit = train(labels, gpu);
+    ASSERT_THAT(fit.summary.notes, Contains(HasSubstr("boosted trees")));
+    Samples busy = rows_where(labels, "sm_active", [](double share) { return share > 0.9; });
+    const double top_w = mean(fit.model.predict(busy).watts);
+    std::ranges::fill(busy.add_numbers(column::sm_clock), 900);
+    EXPECT_LT(mean(fit.model.predict(busy).watts), 0.8 * top_w) << idle_mhz;
+  }
+}
+
 TEST(HonestFitOnMeasurements, LabelsAtALimitCoverTheRowsBelowIt) {
   const auto folder = test::public_data("measured/spec");
   if (!folder) GTEST_SKIP() << test::no_public_data;

@@ -194,7 +194,7 @@ void PhysicalEstimator::predict(InputColumns inputs, const PredictionBuffers& ou
     estimate_with(RowBlock(fitted_.posterior, fitted_.input_distribution, coefficients_, update_),
                   block_rows);
   }
-  if (fitted_.blend) fitted_.blend->apply(x, out.watts);
+  if (fitted_.blend) fitted_.blend->apply({equation(), coefficients_}, x, out.watts);
   // A loop of its own lets the processor overlap the roots and exponentials of several rows.
   const double least_noise =
       fitted_.interval_scale * fitted_.interval_scale * fitted_.posterior.variances.noise;
@@ -223,7 +223,7 @@ Vector PhysicalEstimator::watts(InputColumns inputs, std::size_t rows) const {
     row.copy_to(x, i);
     result[i] = row.watts();
   }
-  if (fitted_.blend) fitted_.blend->apply(x, result);
+  if (fitted_.blend) fitted_.blend->apply({equation(), coefficients_}, x, result);
   return result;
 }
 

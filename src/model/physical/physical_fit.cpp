@@ -195,7 +195,9 @@ class Fitter {
       return;
     }
     if (std::ranges::any_of(observations_, &Observation::is_lower_bound)) return;
-    fitted.blend = fit_tree_blend(labels_.x, set_.watts(), set_.groups, fitted_w, held_out_w);
+    const Vector coefficients = fitted.posterior.trend.coefficients(fitted.posterior.parameters);
+    fitted.blend = fit_tree_blend({equation(), coefficients}, labels_.x, set_.watts(), set_.groups,
+                                  fitted_w, held_out_w);
     if (!fitted.blend) return;
     for (std::size_t c = 0; c < cells_.size(); ++c) {
       held_out.errors[c] = observations_[c].log_watts - std::log(mean(take(held_out_w, cells_[c])));

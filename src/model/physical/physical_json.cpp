@@ -214,17 +214,28 @@ Json blend_to_json(const TreeBlend& blend) {
   return Json::object()
       .set("weight", blend.weight)
       .set("scale", blend.scale)
+      .set("least", blend.least)
+      .set("most", blend.most)
       .set("low_w", blend.low_w)
       .set("high_w", blend.high_w)
       .set("trees", blend.trees->to_json());
 }
 
-TreeBlend read_blend(const JsonField& json, std::size_t inputs) {
+TreeBlend read_blend(const JsonField& json, const std::vector<Input>& inputs) {
   const double low_w = json["low_w"].number(1e-9, most_entry);
-  return {
-      std::make_shared<gated::TreeEnsemble>(gated::TreeEnsemble::from_json(json["trees"], inputs)),
-      json["weight"].number(0, 1), json["scale"].number(1e-6, most_entry), low_w,
-      json["high_w"].number(low_w, most_entry)};
+  const auto read_bounds = [&](const char* name) {
+    Vector bounds = read_numbers(json[name], inputs.size(), most_entry);
+    for (std::size_t k = 0; k < bounds.size(); ++k) bounds[k] = inputs[k].bound(bounds[k]);
+    return bounds;
+  };
+  return {std::make_shared<gated::TreeEnsemble>(
+              gated::TreeEnsemble::from_json(json["trees"], inputs.size())),
+          json["weight"].number(0, 1),
+          json["scale"].number(1e-6, most_entry),
+          read_bounds("least"),
+          read_bounds("most"),
+          low_w,
+          json["high_w"].number(low_w, most_entry)};
 }
 
 Json base_to_json(const BaseBlend& base) {
@@ -303,7 +314,9 @@ Fitted fitted_from_json(const JsonField& json, const ModelInfo& info) {
   if (const auto kinds = json.find("kinds")) fitted.kinds = kinds->number(0, 1e12);
   if (const auto gain = json.find("gain")) fitted.gain = gain->number(1e-6, most_entry);
   if (const auto limit = json.find("limit_w")) fitted.limit_w = limit->number(1e-9, most_entry);
-  if (const auto blend = json.find("blend")) fitted.blend = read_blend(*blend, inputs.size());
+  if (const auto blend = json.find("blend")) {
+    fitted.blend = read_blend(*blend, fitted.posterior.trend.equation.inputs());
+  }
   if (base) fitted.base = read_base(*base);
   for (const std::string& name : json["surprises"].keys()) {
     fitted.log_offsets[name] = json["surprises"][name].number(-most_parameter, most_parameter);

@@ -6,16 +6,28 @@
 
 #include "model/gated/regressor.hpp"
 #include "model/groups.hpp"
+#include "model/physical/equation.hpp"
 
 namespace wattbridge::physical {
 
+/// The equation with its fitted coefficients.
+struct FittedEquation {
+  const Equation& equation;
+  std::span<const double> coefficients;
+};
+
 /// Boosted trees on the normalised inputs, for what many labels show and no smooth function can.
+/// Trees are flat wherever they saw no label. So they give the watts at the nearest point of a box,
+/// and the equation carries those to the row.
 struct TreeBlend {
   std::shared_ptr<const gated::Regressor> trees;
   double weight = 0;  ///< Their share of the prediction.
   double scale = 1;   ///< What their watts are multiplied by.
-  /// The range of the smooth predictions over the labels. Trees are flat beyond it, so there the
-  /// smooth model's change applies in full.
+  /// The box: each input's range over the labels, and of a clock only the highest.
+  std::vector<double> least{};
+  std::vector<double> most{};
+  /// The range of the labels' smooth predictions in the box. Beyond it, the smooth model's change
+  /// applies in full.
   double low_w = 0;
   double high_w = 0;
 
@@ -25,13 +37,16 @@ struct TreeBlend {
   }
 
   /// Turns the smooth predictions for the rows of `x` into blended ones.
-  void apply(const Matrix& x, std::span<double> watts) const;
+  void apply(FittedEquation smooth, const Matrix& x, std::span<double> watts) const;
+  /// For each row, its watts over those at the nearest point of the box.
+  std::vector<double> carrying_factors(FittedEquation smooth, const Matrix& x) const;
 };
 
 /// The blend that does best on held-out groups, if it plainly beats the smooth model alone. That
 /// predicts `fitted_w`, and `held_out_w` without the row's group; the blend then replaces those.
-std::optional<TreeBlend> fit_tree_blend(const Matrix& x, std::span<const double> watts,
-                                        const Groups& groups, std::span<const double> fitted_w,
+std::optional<TreeBlend> fit_tree_blend(FittedEquation smooth, const Matrix& x,
+                                        std::span<const double> watts, const Groups& groups,
+                                        std::span<const double> fitted_w,
                                         std::span<double> held_out_w);
 
 }  // namespace wattbridge::physical
