@@ -124,12 +124,14 @@ class ExporterText : public LogParser {
     return std::exchange(finished_, {});
   }
 
+  /// A scrape with labels alone has no rows, but its series must be forgotten all the same.
   void finish_scrape() {
-    if (table_.empty()) return;
-    finished_ = table_.take(context_->report);
+    Samples rows = table_.take(context_->report);
     families_.clear();
     series_.clear();
     held_bytes_ = 0;
+    if (rows.empty()) return;
+    finished_ = std::move(rows);
     scrape_time_ = missing;
   }
 

@@ -172,6 +172,22 @@ TEST(Exporter, ReadsScrapesOneAfterTheOther) {
   EXPECT_EQ(samples_of(first + first + first).size(), 3);
 }
 
+TEST(Exporter, PassesOverScrapesThatOnlyNameTheirBoards) {
+  const auto info = [](char id) {
+    return fmt::format("nvidia_smi_gpu_info{{name=\"Tesla T4\",uuid=\"{}\"}} 1\n", id);
+  };
+  const auto board = [&](char id) {
+    return info(id) + fmt::format("nvidia_smi_power_draw_watts{{uuid=\"{}\"}} 50\n", id);
+  };
+  const std::string names = info('a') + info('b');
+  const std::string scrape = "1772359230\n" + board('a') + board('b');
+  ASSERT_EQ(samples_of(scrape).size(), 2);
+  for (const std::string& before : {names + names, "1772359200\n" + names}) {
+    EXPECT_EQ(convert(before + scrape).table, convert(scrape).table);
+  }
+  EXPECT_THAT(convert(names + names).table, HasSubstr("no metric here is a GPU counter"));
+}
+
 TEST(Exporter, MakesSlicesOfAmdPartitions) {
   const std::string first = R"(gpu_id="0",gpu_partition_id="0",serial_number="7")";
   const std::string second = R"(gpu_id="1",gpu_partition_id="1",serial_number="7")";
