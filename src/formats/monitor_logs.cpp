@@ -14,9 +14,19 @@ namespace wattbridge {
 namespace {
 
 constexpr ReadReport::Change other_measurements = {"skipped", "line", "about no GPU"};
+constexpr ReadReport::Change damaged_samples = {"skipped", "damaged sample", ""};
 constexpr std::string_view query_gpu =
     "Log with nvidia-smi --query-gpu=timestamp,index,name,power.draw,utilization.gpu "
     "--format=csv -l 1";
+
+/// A monitor that is stopped leaves half a sample, so as in other vendors' logs this is no error
+/// unless the user asks for one.
+void reject_sample(const LineReader& lines, std::string_view cause, ReadContext& context) {
+  const Error error = lines.error(cause, "Remove the sample, or pass --on-invalid missing");
+  if (context.options.on_invalid == OnInvalid::error) throw Error(error);
+  context.report.count(damaged_samples);
+  context.report.add_example(damaged_samples, std::string(error.cause()));
+}
 
 /// Cuts at each `separator` that is neither escaped nor in quotes.
 Cells split_unescaped(std::string_view text, char separator) {
@@ -80,10 +90,16 @@ bool read_influx(LineReader& lines, Record& record, ReadContext& context) {
 /// Each line starts with its kind and a time: 01 GPUs, 02 headings, 03 a unit, 80 a sample.
 class AfterburnerReader {
  public:
+  explicit AfterburnerReader(ReadContext& context) : context_(&context) {}
+
   bool operator()(LineReader& lines, Record& record) {
     CellSplitter splitter(',');
     for (std::string_view line; lines.next(line);) {
-      if (!splitter.split(line) || splitter.cells().size() < 3) continue;
+      if (trim(line).empty()) continue;
+      if (!splitter.split(line) || splitter.cells().size() < 3 || !is_digits(splitter.cells()[0])) {
+        reject_sample(lines, in_quotes(line) + " is no line of Afterburner's", *context_);
+        continue;
+      }
       const Cells& cells = splitter.cells();
       if (cells[0] == "01") gpu_ = cells.size() == 3 ? cells[2] : "";
       if (cells[0] == "02") {
@@ -91,7 +107,11 @@ class AfterburnerReader {
         units_ = 0;
       }
       if (cells[0] == "03" && cells.size() > 3 && units_ < headings_.size()) add_unit(cells[3]);
-      if (cells[0] != "80" || cells.size() != headings_.size() + 2) continue;
+      if (cells[0] != "80") continue;
+      if (cells.size() != headings_.size() + 2) {
+        reject_sample(lines, "the row does not have one value for each heading", *context_);
+        continue;
+      }
       fill(cells, lines, record);
       return true;
     }
@@ -121,6 +141,7 @@ class AfterburnerReader {
     }
   }
 
+  ReadContext* context_;
   std::string gpu_;
   std::vector<std::string> headings_;
   std::size_t units_ = 0;
@@ -134,15 +155,19 @@ class AfterburnerReader {
 ///     | N/A  50C  P0  60W / 70W |   900MiB / 15360MiB |  95% Default |
 class SmiBoxReader {
  public:
+  explicit SmiBoxReader(ReadContext& context) : context_(&context) {}
+
   bool operator()(LineReader& lines, Record& record) {
     for (std::string_view line; lines.next(line);) {
       const auto boxes = split(trim(line), '|');
       if (boxes.size() == 1 && parse_time(trim(line)).kind == ParsedTime::Kind::local) time_ = line;
-      if (boxes.size() != 5) continue;
-      const Cells left = words_of(boxes[1]);
+      if (trim(line).empty()) continue;
+      const Cells left = boxes.size() == 5 ? words_of(boxes[1]) : Cells();
+      const bool has_readings = left.size() == 6 && left[4] == "/";
+      if (has_readings == device_.empty()) reject_half(lines);
       if (left.size() >= 3 && is_digits(left[0]) && contains(boxes[2], ":")) {
         take_name(left);
-      } else if (left.size() == 6 && left[4] == "/" && !device_.empty()) {
+      } else if (has_readings && !device_.empty()) {
         record = {{"timestamp", std::string(trim(time_))},
                   {"device", std::exchange(device_, "")},
                   {"gpu", gpu_},
@@ -154,10 +179,17 @@ class SmiBoxReader {
         return true;
       }
     }
+    if (!device_.empty()) reject_half(lines);
     return false;
   }
 
  private:
+  void reject_half(const LineReader& lines) {
+    device_.clear();
+    reject_sample(lines, "a GPU needs a line with its name and then one with its readings",
+                  *context_);
+  }
+
   static Cells words_of(std::string_view text) {
     CellSplitter splitter(' ');
     splitter.split(text);
@@ -176,6 +208,7 @@ class SmiBoxReader {
     if (contains(gpu_, "...")) gpu_.clear();
   }
 
+  ReadContext* context_;
   std::string time_;
   std::string device_;
   std::string gpu_;
@@ -204,9 +237,10 @@ constexpr auto known_outputs = std::to_array<KnownOutput>({
 
 std::optional<MonitorFormat> find_monitor_format(std::string_view line, ReadContext& context) {
   if (line.starts_with("00,") && contains(line, "Hardware monitoring log")) {
-    return MonitorFormat{"an Afterburner log", AfterburnerReader()};
+    return MonitorFormat{"an Afterburner log", AfterburnerReader(context)};
   }
-  if (line.starts_with("| NVIDIA-SMI ")) return MonitorFormat{"nvidia-smi -l", SmiBoxReader()};
+  if (line.starts_with("| NVIDIA-SMI "))
+    return MonitorFormat{"nvidia-smi -l", SmiBoxReader(context)};
   if (influx_parts(line).empty()) return std::nullopt;
   return MonitorFormat{"InfluxDB line protocol", [&context](LineReader& lines, Record& record) {
                          return read_influx(lines, record, context);

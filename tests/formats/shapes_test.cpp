@@ -151,6 +151,32 @@ TEST(Vendors, DmonNamesAnInstancesProfileAndRepeatsItsBoardsTraffic) {
             "NVIDIA A30,0,0,2g.12gb,500\nNVIDIA A30,0,1,1g.6gb,500\n");
 }
 
+TEST(Vendors, MonitorsCountEverySampleThatTheySkip) {
+  const std::string name = "|  0  Tesla T4  On | 00000000:00:1E.0 Off |  0 |\n";
+  const std::string readings = "| N/A 50C P0 60W / 70W | 900MiB / 15360MiB | 95% Default |\n";
+  const std::string box =
+      "Fri Mar 20 10:00:00 2026\n| NVIDIA-SMI 550.00 |\n"
+      "| GPU  Name  Persistence-M | Bus-Id  Disp.A | Volatile Uncorr. ECC |\n"
+      "| Fan  Temp  Perf  Pwr:Usage/Cap | Memory-Usage | GPU-Util  Compute M. |\n" +
+      name + readings + "|  |  |  N/A |\n+---+\n|  0  N/A  N/A  42  C  python  900MiB |\n";
+  const std::string afterburner =
+      "00, 21-09-2026 10:00:00, Hardware monitoring log v1.6\n"
+      "02, 21-09-2026 10:00:00, GPU usage, Power\n03, 21-09-2026 10:00:00, 0, %\n"
+      "03, 21-09-2026 10:00:00, 1, W\n80, 21-09-2026 10:00:00, 95, 360\n";
+  for (const auto& [whole, damage] : Pairs{{box, name},
+                                           {box, readings},
+                                           {box, name + "| N/A 50C P0 6"},
+                                           {afterburner, "80, 21-09-2026 10:00:02, 9"},
+                                           {afterburner, "80, 21-09"},
+                                           {afterburner, "?80, 21-09-2026 10:00:02, 95, 360\n"}}) {
+    const Converted result = convert(whole + damage);
+    EXPECT_EQ(result.table, convert(whole, {.on_invalid = OnInvalid::error}).table) << damage;
+    EXPECT_THAT(result.notes, HasSubstr("skipped 1 damaged sample. The first: log:")) << damage;
+    EXPECT_THAT(convert(whole + damage, {.on_invalid = OnInvalid::error}).table,
+                HasSubstr("Remove the sample"));
+  }
+}
+
 TEST(Limits, StopJsonAndPagesBeforeTheyFillMemory) {
   EXPECT_THAT(error_of([] { Json::parse("{\"a\":[" + repeated("0,", 8'000'001) + "0]}", "f"); }),
               HasSubstr("more than 8,000,000 values"));
