@@ -51,6 +51,14 @@ TEST_F(GatedFit, AdaptingBeatsDirectTransferWithEitherBase) {
   }
 }
 
+TEST_F(GatedFit, LabelsThatTheBaseHasSeenDoNotFlatterIt) {
+  const Samples labels = toy_samples(a100, {.rows = 40, .compute_share = 0.3, .memory_share = 0.5});
+  const Model base = train(labels, a100, {.method = Method::gated}).model;
+  const Model again = adapt(base, labels, a100).model;
+  EXPECT_GE(again.info().validation->mape_percent, base.info().validation->mape_percent);
+  EXPECT_GT(unseen(again).coverage_percent, unseen(base).coverage_percent - 5);
+}
+
 TEST_F(GatedFit, AdaptingLeavesTheBaseUnchanged) {
   const Model base = source();
   const std::string before = estimator_in(base).base_json()->text();

@@ -44,10 +44,17 @@ std::vector<double> missing_input_effects(const GatedEstimator& estimator, const
   return effects;
 }
 
-/// Adds the floor, the interval and the validated error to the fitted parts.
-FittedEstimator finish(Parts parts, std::vector<double> held_out, const TrainingSet& set) {
+const Parts& parts_of(const Model& model) {
+  return dynamic_cast<const GatedEstimator&>(estimator_in(plain_model(model))).parts();
+}
+
+/// Adds the floor, the interval and the validated error to the fitted parts. The interval is no
+/// narrower than that of `least`.
+FittedEstimator finish(Parts parts, std::vector<double> held_out, const TrainingSet& set,
+                       const ErrorModel& least = {}) {
   parts.floor_w = prediction_floor_w(set);
   parts.error = ErrorModel::from_held_out(set, held_out);
+  if (least.margin > parts.error.margin) parts.error = least;
   parts.error.missing_sd = missing_input_effects({set.inputs, set.gpu, parts}, set);
 
   MetricsAccumulator accumulator;
@@ -86,8 +93,7 @@ CrossValidated<std::shared_ptr<const Regressor>> make_regressor(const FeatureLay
 }
 
 const std::shared_ptr<const FrozenBase>& base_of(const Model& source) {
-  const auto& base =
-      dynamic_cast<const GatedEstimator&>(estimator_in(plain_model(source))).parts().base;
+  const auto& base = parts_of(source).base;
   if (!base) {
     throw Error("the source model corrects a column of predictions, so it has no base to pass on",
                 "Adapt from a model that `train` made, or pass --base-column again");
@@ -122,6 +128,15 @@ void compare_with_source(const Parts& parts, const TrainingSet& set, FittedEstim
         "the source is a {:g} W part and this is a {:g} W one; --scale-base may do much better",
         base.gpu.tdp_w, set.gpu.tdp_w));
   }
+}
+
+/// Reports the error of `source` where the fit's own is lower, and so may be flattered.
+void keep_error_of(const Model& source, FittedEstimator& fit) {
+  const std::optional<Validation>& earlier = source.info().validation;
+  if (!earlier || !fit.validation || earlier->mape_percent <= fit.validation->mape_percent) return;
+  fit.validation = earlier;
+  fit.notes.emplace_back(
+      "the base is of the same part and may have seen these labels, so the error is the source's");
 }
 
 void check_adaptable(std::span<const Model> sources, const TrainingSet& set,
@@ -186,8 +201,13 @@ FittedEstimator adapt(std::span<const Model> sources, const TrainingSet& set,
                 .progress = options.progress});
   parts.head = std::move(head);
 
-  FittedEstimator fit = finish(parts, std::move(held_out), set);
-  if (source == nullptr) return fit;
+  if (source == nullptr) return finish(parts, std::move(held_out), set);
+  // No fold can hold a label out of the frozen base, and one of this part may have been fitted on
+  // it.
+  const bool may_know_labels = same_part(source_gpu.name, set.gpu.name);
+  FittedEstimator fit = finish(parts, std::move(held_out), set,
+                               may_know_labels ? parts_of(*source).error : ErrorModel());
+  if (may_know_labels) keep_error_of(*source, fit);
   fit.sources = {{.id = source->id(), .gpu = source->info().gpu.name}};
   compare_with_source(parts, set, fit);
   if (sources.size() > 1) {
