@@ -75,6 +75,12 @@ void ReadReport::count(const Change& change, std::string_view column, std::size_
   entry->second += times;
 }
 
+void ReadReport::refuse_or_count(const Change& change, const Error& error, bool is_strict) {
+  if (is_strict) throw Error(error);
+  count(change);
+  add_example(change, std::string(error.cause()));
+}
+
 std::vector<std::string> ReadReport::findings() const {
   std::vector<std::string> sentences = remarks_;
   for (const auto& [change, by_column, example] : tallies_) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/time_zone.hpp"
+#include "wattbridge/error.hpp"
 #include "wattbridge/read_options.hpp"
 
 namespace wattbridge {
@@ -30,6 +31,8 @@ class ReadReport {
   void count(const Change& change, std::string_view column = {}, std::size_t times = 1);
   /// Shows the first case of a change after its count.
   void add_example(const Change& change, std::string example);
+  /// Throws `error` if `is_strict`, and otherwise counts it as a case of `change`.
+  void refuse_or_count(const Change& change, const Error& error, bool is_strict);
   void add_zone_use(ZoneUse use);
   /// Adds all that `other` holds, and empties it.
   void take(ReadReport& other);

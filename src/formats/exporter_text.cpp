@@ -182,9 +182,7 @@ class ExporterText : public LogParser {
   void reject(const std::string& cause) {
     if (is_page_) throw lines_.error(cause, "Check that the address is an exporter's /metrics");
     const Error error = lines_.error(cause, "Remove the line, or pass --on-invalid missing");
-    if (values_.is_strict()) throw Error(error);
-    context_->report.count(metricless_lines);
-    context_->report.add_example(metricless_lines, std::string(error.cause()));
+    context_->report.refuse_or_count(metricless_lines, error, values_.is_strict());
   }
 
   const Series* series_of(std::string_view text) {

@@ -23,9 +23,8 @@ constexpr std::string_view query_gpu =
 /// unless the user asks for one.
 void reject_sample(const LineReader& lines, std::string_view cause, ReadContext& context) {
   const Error error = lines.error(cause, "Remove the sample, or pass --on-invalid missing");
-  if (context.options.on_invalid == OnInvalid::error) throw Error(error);
-  context.report.count(damaged_samples);
-  context.report.add_example(damaged_samples, std::string(error.cause()));
+  context.report.refuse_or_count(damaged_samples, error,
+                                 context.options.on_invalid == OnInvalid::error);
 }
 
 /// Cuts at each `separator` that is neither escaped nor in quotes.

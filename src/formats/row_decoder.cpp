@@ -143,10 +143,8 @@ void RowDecoder::add_row(std::span<const std::string_view> cells) {
 
 void RowDecoder::reject_line(std::string_view cause, std::string_view cure) {
   const Error error = values_.error(cause, cure);
-  if (values_.is_strict()) throw Error(error);
+  context_->report.refuse_or_count(broken_lines, error, values_.is_strict());
   if (first_rejection_.empty()) first_rejection_ = error.cause();
-  context_->report.count(broken_lines);
-  context_->report.add_example(broken_lines, std::string(error.cause()));
 }
 
 bool RowDecoder::is_full() const {
