@@ -48,25 +48,39 @@ const Parts& parts_of(const Model& model) {
   return dynamic_cast<const GatedEstimator&>(estimator_in(plain_model(model))).parts();
 }
 
-/// Adds the floor, the interval and the validated error to the fitted parts. The interval is no
-/// narrower than that of `least`.
+/// Adds the floor, the interval and the validated error to the fitted parts. `source` is null, or
+/// the model that the base came from.
 FittedEstimator finish(Parts parts, std::vector<double> held_out, const TrainingSet& set,
-                       const ErrorModel& least = {}) {
+                       const Model* source = nullptr) {
+  // No fold can hold a label out of a frozen base, and one of this part may have been fitted on
+  // these labels. The result then claims no less error than its source.
+  const bool may_know_labels = source != nullptr && same_part(parts.base->gpu.name, set.gpu.name);
   parts.floor_w = prediction_floor_w(set);
   parts.error = ErrorModel::from_held_out(set, held_out);
-  if (least.margin > parts.error.margin) parts.error = least;
+  if (may_know_labels && parts_of(*source).error.margin > parts.error.margin) {
+    parts.error = parts_of(*source).error;
+  }
   parts.error.missing_sd = missing_input_effects({set.inputs, set.gpu, parts}, set);
 
   MetricsAccumulator accumulator;
   const auto watts = set.watts();
   for (std::size_t row = 0; row < watts.size(); ++row) accumulator.add(watts[row], held_out[row]);
   const Metrics metrics = accumulator.result();
-  return {.estimator = std::make_shared<GatedEstimator>(set.inputs, set.gpu, std::move(parts)),
-          .validation = Validation{.split = set.groups.kind,
-                                   .groups = set.groups.count,
-                                   .rows = metrics.rows,
-                                   .mape_percent = metrics.mape_percent,
-                                   .rmse_w = metrics.rmse_w}};
+  FittedEstimator fit = {
+      .estimator = std::make_shared<GatedEstimator>(set.inputs, set.gpu, std::move(parts)),
+      .validation = Validation{.split = set.groups.kind,
+                               .groups = set.groups.count,
+                               .rows = metrics.rows,
+                               .mape_percent = metrics.mape_percent,
+                               .rmse_w = metrics.rmse_w}};
+  const auto earlier = may_know_labels ? source->info().validation : std::nullopt;
+  if (earlier && earlier->mape_percent > metrics.mape_percent) {
+    fit.validation = earlier;
+    fit.notes.emplace_back(
+        "the base is of the same part and may have seen these labels, so the error is the "
+        "source's");
+  }
+  return fit;
 }
 
 template <class Fitted>
@@ -128,15 +142,6 @@ void compare_with_source(const Parts& parts, const TrainingSet& set, FittedEstim
         "the source is a {:g} W part and this is a {:g} W one; --scale-base may do much better",
         base.gpu.tdp_w, set.gpu.tdp_w));
   }
-}
-
-/// Reports the error of `source` where the fit's own is lower, and so may be flattered.
-void keep_error_of(const Model& source, FittedEstimator& fit) {
-  const std::optional<Validation>& earlier = source.info().validation;
-  if (!earlier || !fit.validation || earlier->mape_percent <= fit.validation->mape_percent) return;
-  fit.validation = earlier;
-  fit.notes.emplace_back(
-      "the base is of the same part and may have seen these labels, so the error is the source's");
 }
 
 void check_adaptable(std::span<const Model> sources, const TrainingSet& set,
@@ -201,13 +206,8 @@ FittedEstimator adapt(std::span<const Model> sources, const TrainingSet& set,
                 .progress = options.progress});
   parts.head = std::move(head);
 
-  if (source == nullptr) return finish(parts, std::move(held_out), set);
-  // No fold can hold a label out of the frozen base, and one of this part may have been fitted on
-  // it.
-  const bool may_know_labels = same_part(source_gpu.name, set.gpu.name);
-  FittedEstimator fit = finish(parts, std::move(held_out), set,
-                               may_know_labels ? parts_of(*source).error : ErrorModel());
-  if (may_know_labels) keep_error_of(*source, fit);
+  FittedEstimator fit = finish(parts, std::move(held_out), set, source);
+  if (source == nullptr) return fit;
   fit.sources = {{.id = source->id(), .gpu = source->info().gpu.name}};
   compare_with_source(parts, set, fit);
   if (sources.size() > 1) {
