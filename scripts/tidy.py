@@ -24,6 +24,8 @@ from pathlib import Path
 # Most of the time goes on matching checks against the libraries' headers, which delayed parsing
 # shortens: it leaves out the bodies of the templates that a source does not use.
 EXTRA_FLAGS = ["-w", "-fno-caret-diagnostics", "-fdelayed-template-parsing"]
+# Given by name, because clang-tidy ignores a configuration that it finds and cannot parse.
+CONFIGURATION = Path(".clang-tidy")
 
 
 @dataclass(frozen=True)
@@ -79,9 +81,7 @@ def included_files(command: Command) -> list[Path] | None:
 def verdict_name(command: Command, version: str) -> str | None:
     if (files := included_files(command)) is None:
         return None
-    configurations = [folder / ".clang-tidy" for folder in command.source.parents]
-    files += [path for path in configurations if path.exists()]
-    lines = [version, file_hash(Path(__file__)), *command.arguments]
+    lines = [version, file_hash(Path(__file__)), file_hash(CONFIGURATION), *command.arguments]
     lines += [f"{path} {file_hash(path)}" for path in files]
     return hashlib.sha256("\n".join(lines).replace(str(Path.cwd()), ".").encode()).hexdigest()
 
@@ -94,7 +94,8 @@ def run_tool(tool: str, command: Command) -> bool:
     }
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "compile_commands.json").write_text(json.dumps([entry]))
-        arguments = [tool, "-p", folder, "--quiet", str(command.source)]
+        options = ["-p", folder, "--quiet", f"--config-file={CONFIGURATION}"]
+        arguments = [tool, *options, str(command.source)]
         done = subprocess.run(arguments, capture_output=True, text=True, errors="replace")
     if done.returncode != 0:
         print(f"{done.stdout}{done.stderr}clang-tidy failed on {command.source}", flush=True)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,11 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 TIDY = shutil.which("clang-tidy-19") or shutil.which("clang-tidy")
+
+
+def tidy_version():
+    banner = subprocess.check_output([TIDY, "--version"], text=True) if TIDY else "version 0"
+    return int(re.search(r"version (\d+)", banner)[1])
 
 
 @pytest.mark.parametrize(
@@ -36,25 +42,36 @@ def test_the_package_may_skip_only_for_want_of_data(tmp_path, test, status):
     assert (done.returncode, "may not skip" in done.stdout) == (status, status != 0), done.stdout
 
 
-@pytest.mark.skipif(not TIDY, reason="needs clang-tidy")
-def test_a_source_is_linted_through_its_folders_one_file(tmp_path):
+def lint_a_faulty_source(tmp_path, configuration):
     source, unity = tmp_path / "src/a.cpp", tmp_path / "build/Unity/unity_src_cxx.cxx"
     for path, text in {source: "int* pointer = 0;", unity: f'#include "{source}"'}.items():
         path.parent.mkdir(parents=True)
         path.write_text(text + "\n")
-    shutil.copy(ROOT / ".clang-tidy", tmp_path)
+    (tmp_path / ".clang-tidy").write_text(configuration)
     command = f"{os.environ.get('CXX', 'c++')} -c {unity}"
     entry = {"directory": str(unity.parent), "file": str(unity), "command": command}
     (tmp_path / "build/compile_commands.json").write_text(json.dumps([entry]))
-    done = subprocess.run(
+    return subprocess.run(
         [sys.executable, ROOT / "scripts/tidy.py", "--tool", TIDY, "src/a.cpp"],
         cwd=tmp_path,
         env={**os.environ, "XDG_CACHE_HOME": str(tmp_path / "cache")},
         capture_output=True,
         text=True,
     )
+
+
+@pytest.mark.skipif(tidy_version() < 19, reason="needs clang-tidy 19, which scripts/lint installs")
+def test_a_source_is_linted_through_its_folders_one_file(tmp_path):
+    done = lint_a_faulty_source(tmp_path, (ROOT / ".clang-tidy").read_text())
     assert done.returncode == 1
     assert "modernize-use-nullptr" in done.stdout
+
+
+@pytest.mark.skipif(not TIDY, reason="needs clang-tidy")
+def test_a_configuration_that_cannot_be_parsed_fails_the_lint(tmp_path):
+    done = lint_a_faulty_source(tmp_path, "Checks: [")
+    assert done.returncode == 1
+    assert "invalid configuration" in done.stdout
 
 
 def test_a_clean_verdict_serves_other_checkouts_until_something_changes(tmp_path):
