@@ -1,16 +1,16 @@
 # Every library here is in both Debian 12 and conda-forge; scripts/lib/packages.sh lists them.
 
-find_package(Threads REQUIRED) # First, as the package of date uses it without finding it.
+find_package(absl REQUIRED)
 find_package(cereal REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(CURL REQUIRED)
-find_package(date REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc)
 find_package(LibArchive REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 
 # From fmt 12.2, core.h no longer declares fmt::format. Before 11 it is much the lighter header.
@@ -33,7 +33,6 @@ wattbridge_import(lbfgs lbfgs.h)
 wattbridge_import(simdjson simdjson.h)
 wattbridge_import(ncursesw curses.h)
 wattbridge_import(tinfo term.h)
-wattbridge_import(date-tz date/tz.h) # Its own target would add definitions to every source.
 
 # conda-forge's Boost headers come without a CMake package.
 find_package(Boost QUIET CONFIG)

@@ -1,4 +1,4 @@
-# cmake --install, find_package(wattbridge) and the .deb.
+# cmake --install and find_package(wattbridge).
 
 install(TARGETS wattbridge_cli RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
 if(SKBUILD)
@@ -38,14 +38,3 @@ install_completion(fish fish/vendor_completions.d wattbridge.fish)
 
 install(FILES README.md CHANGELOG.md LICENSE NOTICE ${WATTBRIDGE_THIRD_PARTY_NOTICES} TYPE DOC)
 install(DIRECTORY docs deploy examples TYPE DOC USE_SOURCE_PERMISSIONS OPTIONAL)
-
-set(CPACK_GENERATOR DEB)
-set(CPACK_STRIP_FILES ON)
-set(CPACK_PACKAGE_CONTACT "The wattbridge maintainers")
-set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
-    "Fits a power model for a GPU from a few measurements, and says how far to trust it.")
-set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_PACKAGE_SECTION science)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS tzdata)
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-include(CPack)

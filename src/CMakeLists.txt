@@ -27,9 +27,7 @@ target_compile_options(wattbridge PRIVATE -fno-semantic-interposition -fno-math-
 target_link_libraries(wattbridge PRIVATE
   wattbridge_internal Boost::headers cereal::cereal Eigen3::Eigen nlohmann_json::nlohmann_json OpenSSL::Crypto
   ZLIB::ZLIB imported::xgboost imported::lbfgs ${CMAKE_DL_LIBS}
-  ICU::uc LibArchive::LibArchive imported::simdjson imported::date-tz)
-set_source_files_properties(core/time_zone.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
-  COMPILE_DEFINITIONS "$<TARGET_PROPERTY:date::date-tz,INTERFACE_COMPILE_DEFINITIONS>")
+  ICU::uc LibArchive::LibArchive imported::simdjson absl::time)
 set_source_files_properties(core/version.cpp PROPERTIES
   SKIP_PRECOMPILE_HEADERS ON COMPILE_DEFINITIONS WATTBRIDGE_VERSION="${PROJECT_VERSION}")
 

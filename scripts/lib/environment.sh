@@ -50,7 +50,8 @@ some dependencies are missing, and installing them needs root or conda.
   Without root, install micromamba into your home folder, and run this command again:
     bash <(curl -L https://micro.mamba.pm/install.sh) && exec bash
 EOF
-  type -P apt-get >/dev/null || return 0
+  # Only conda-forge has what the packages are made with.
+  type -P apt-get >/dev/null && [[ $* != *package* && $* != oldest* ]] || return 0
   cat <<EOF
 
   Or ask an administrator to run:
@@ -58,18 +59,24 @@ EOF
 EOF
 }
 
+# conda_environment PREFIX TASK...: makes sure of the packages of those tasks there.
+conda_environment() {
+  local prefix=$1 conda wanted action=create
+  mapfile -t wanted < <(packages conda "${@:2}")
+  printf '%s\n' "${wanted[@]}" | grep -qvxFf <(cat "$prefix/requested" 2>/dev/null) || return 0
+  conda=$(type -P micromamba mamba conda | head -n 1) || true
+  [[ $conda ]] || die "$(next_steps "${@:2}")"
+  say "Installing the dependencies from conda-forge into $prefix"
+  [[ -d $prefix/conda-meta ]] && action=install
+  "$conda" "$action" --yes --quiet --prefix "$prefix" --override-channels -c conda-forge \
+    "${wanted[@]}" >&2
+  printf '%s\n' "${wanted[@]}" >>"$prefix/requested"
+}
+
+# install_with_conda PREFIX TASK...: the same, and enters that environment.
 install_with_conda() {
-  local prefix=$PWD/.env conda wanted script action=create
-  mapfile -t wanted < <(packages conda "$@")
-  if printf '%s\n' "${wanted[@]}" | grep -qvxFf <(cat "$prefix/requested" 2>/dev/null); then
-    conda=$(type -P micromamba mamba conda | head -n 1) || true
-    [[ $conda ]] || die "$(next_steps "$@")"
-    say "Installing the dependencies from conda-forge into .env/"
-    [[ -d $prefix/conda-meta ]] && action=install
-    "$conda" "$action" --yes --quiet --prefix "$prefix" --override-channels -c conda-forge \
-      "${wanted[@]}" >&2
-    printf '%s\n' "${wanted[@]}" >>"$prefix/requested"
-  fi
+  local prefix=$1 script
+  conda_environment "$@"
   export CONDA_PREFIX=$prefix CMAKE_PREFIX_PATH=$prefix PATH=$prefix/bin:$PATH
   set +u # The compilers' activation scripts read unset variables.
   for script in "$prefix"/etc/conda/activate.d/*.sh; do
@@ -95,7 +102,7 @@ package_manager() {
 need() {
   case $(package_manager "$@") in
     apt) install_with_apt "$@" ;;
-    conda) install_with_conda "$@" ;;
+    conda) install_with_conda "$PWD/.env" "$@" ;;
     none) ;;
     *) die "WATTBRIDGE_PACKAGES must be apt, conda or none" ;;
   esac

@@ -1,9 +1,8 @@
 #include "core/time_zone.hpp"
 
-#include <chrono>
 #include <cmath>
 
-#include <date/tz.h>
+#include <absl/time/time.h>
 #include <fmt/core.h>
 
 #include "core/text.hpp"
@@ -11,29 +10,26 @@
 #include "wattbridge/read_options.hpp"
 
 namespace wattbridge {
-namespace {
 
-std::chrono::seconds whole(double seconds) {
-  return std::chrono::seconds(std::llround(std::floor(seconds)));
-}
+struct TimeZone::Rules {
+  absl::TimeZone zone;
 
-double offset_of(const date::sys_info& period) {
-  return static_cast<double>(period.offset.count());
-}
-
-}  // namespace
+  absl::TimeZone::CivilInfo at(double utc) const {
+    return zone.At(absl::FromUnixSeconds(std::llround(std::floor(utc))));
+  }
+};
 
 TimeZone::TimeZone(std::string_view name) {
-  try {
-    rules_ = date::locate_zone(std::string(name));
-  } catch (const std::runtime_error&) {
+  Rules rules;
+  if (!absl::LoadTimeZone(std::string(name), &rules.zone)) {
     throw UsageError(fmt::format("--time-zone: {} is no zone known here", in_quotes(name)),
                      "Write it like Europe/Berlin. The names come from the package tzdata");
   }
+  rules_ = std::make_shared<const Rules>(rules);
 }
 
 std::string TimeZone::name() const {
-  if (rules_ != nullptr) return rules_->name();
+  if (rules_ != nullptr) return rules_->zone.name();
   if (offset_s_ == 0) return "UTC";
   const long minutes = std::lround(std::abs(offset_s_) / 60);
   return fmt::format("UTC{}{:02}:{:02}", offset_s_ < 0 ? '-' : '+', minutes / 60, minutes % 60);
@@ -41,7 +37,7 @@ std::string TimeZone::name() const {
 
 double TimeZone::to_local(double utc) const {
   if (rules_ == nullptr) return utc + offset_s_;
-  return utc + offset_of(rules_->get_info(date::sys_seconds(whole(utc))));
+  return utc + rules_->at(utc).offset;
 }
 
 std::vector<double> TimeZone::to_utc(double local, std::string_view abbreviation) const {
@@ -50,13 +46,15 @@ std::vector<double> TimeZone::to_utc(double local, std::string_view abbreviation
     if (abbreviation.empty()) moments.push_back(local - offset_s_);
     return moments;
   }
-  const auto add = [&](const date::sys_info& period) {
-    if (!abbreviation.empty() && abbreviation != period.abbrev) return;
-    moments.push_back(local - offset_of(period));
+  const auto add = [&](absl::Time moment) {
+    const absl::TimeZone::CivilInfo period = rules_->zone.At(moment);
+    if (abbreviation.empty() || abbreviation == period.zone_abbr)
+      moments.push_back(local - period.offset);
   };
-  const date::local_info info = rules_->get_info(date::local_seconds(whole(local)));
-  if (info.result != date::local_info::nonexistent) add(info.first);
-  if (info.result == date::local_info::ambiguous) add(info.second);
+  const absl::TimeZone::TimeInfo info =
+      rules_->zone.At(absl::CivilSecond(1970) + std::llround(std::floor(local)));
+  if (info.kind != absl::TimeZone::TimeInfo::SKIPPED) add(info.pre);
+  if (info.kind == absl::TimeZone::TimeInfo::REPEATED) add(info.post);
   return moments;
 }
 

@@ -1,13 +1,10 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
-
-namespace date {
-class time_zone;
-}
 
 namespace wattbridge {
 
@@ -29,7 +26,8 @@ class TimeZone {
   std::vector<double> to_utc(double local, std::string_view abbreviation = {}) const;
 
  private:
-  const date::time_zone* rules_ = nullptr;
+  struct Rules;
+  std::shared_ptr<const Rules> rules_;
   double offset_s_ = 0;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <filesystem>
 #include <memory>
 
 #include <curl/curl.h>
@@ -15,6 +16,16 @@ namespace wattbridge {
 namespace {
 
 constexpr std::size_t small_reply_bytes = std::size_t{4} << 20U;
+
+/// A package's own libcurl cannot know where this system keeps the authorities that it trusts.
+std::string system_authorities() {
+  for (const char* path : {"/etc/ssl/certs/ca-certificates.crt",  // Debian and Ubuntu
+                           "/etc/pki/tls/certs/ca-bundle.crt",    // RHEL and Amazon Linux
+                           "/etc/ssl/ca-bundle.pem"}) {           // SUSE
+    if (std::error_code ignored; std::filesystem::exists(path, ignored)) return path;
+  }
+  return {};
+}
 
 struct Transfer {
   const HttpOptions* options;
@@ -108,7 +119,8 @@ HttpReply http_get(const std::string& url, const HttpOptions& options) {
   const std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(
       curl_slist_append(nullptr, ("X-Scope-OrgID:" + options.org_id).c_str()), curl_slist_free_all);
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
-  if (!options.ca_file.empty()) curl_easy_setopt(curl, CURLOPT_CAINFO, options.ca_file.c_str());
+  const std::string authorities = options.ca_file.empty() ? system_authorities() : options.ca_file;
+  if (!authorities.empty()) curl_easy_setopt(curl, CURLOPT_CAINFO, authorities.c_str());
   if (!options.bearer_token.empty()) {
     curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
     curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, options.bearer_token.c_str());
