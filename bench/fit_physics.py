@@ -1,12 +1,13 @@
 #!/usr/bin/env python3
-"""Fit the constants of the one model of a board, and the widths of the forecast's intervals.
+"""Fit the constants of a board, and the widths of the forecast's and the prior's intervals.
 
     bench/fit_physics.py build [--data data] [--held-out DIR]
 
 It uses only the sets that state a licence, and writes src/model/board/fitted_constants.cpp. The
-constants are fitted again without the chips at the ends of each question.
-The errors there set the widths, and
---held-out keeps such fits in DIR for `score_forecast.py --held-out`. Needs numpy.
+constants are fitted again without the chips at the ends of each question, and the errors there set
+the widths. --held-out keeps such fits in DIR for the scoring scripts. Needs numpy.
+
+The prior's width depends on the built-in prior, so after fit_prior.py, build and run this again.
 """
 
 import argparse
@@ -25,6 +26,7 @@ from pathlib import Path
 
 import numpy as np
 import numpy.typing as npt
+import prior_width
 import score
 from score import Row
 
@@ -80,6 +82,8 @@ GENERATION = {
     "energy": 0.15,
     "idle": 0.25,
 }
+# AMD's generations may differ this many times as much, so that they do not bend the other constants.
+OTHER_MAKER = 5
 # Where each width starts, and the question whose coverage scales it.
 WIDTHS = {
     "repeat_power_sd": (0.015, ""), "repeat_time_sd": (0.015, ""), "host_time_sd": (0.05, ""),
@@ -303,9 +307,12 @@ class Problem:
         found |= {
             name: start + sd * next(steps) for name, (start, sd) in (SIGNED | OF_MOVES).items()
         }
-        found |= dict.fromkeys([*WIDTHS, *STRUCTURE], 0.0) | rest
+        found |= dict.fromkeys([*WIDTHS, *STRUCTURE, "source_narrowing"], 0.0) | rest
         generations = {
-            name: {key: sd * next(steps) for key, sd in GENERATION.items()}
+            name: {
+                key: sd * next(steps) * (OTHER_MAKER if "DNA" in name else 1)
+                for key, sd in GENERATION.items()
+            }
             for name in self.generations
         }
         return {**found, "generations": generations}
@@ -502,6 +509,18 @@ def main() -> None:
         held_out,
         widths.sds(np.array([errors[name] for name in WIDTHS])),
     )
+
+    def constants_without(*left_out: str) -> dict[str, object]:
+        own_widths = widths.fit(held_out, problem.without(set(left_out)))
+        names = {
+            json.loads(datasheet.read_text())["name"]
+            for datasheet in args.data.glob("*/*/*.json")
+            if score.chip_of(datasheet) in left_out
+        }
+        return problem.constants(fit_without(left_out), own_widths) | {"left_out": sorted(names)}
+
+    coverages = prior_width.coverages(args.build / "wattbridge", args.data, constants_without)
+    errors["source_narrowing"] = prior_width.narrowing(coverages)
     args.output.write_text(
         "// Written by bench/fit_physics.py from public measurements, whose authors and licences are in\n"
         '// NOTICE.\n\n#include "model/board/constants.hpp"\n\nnamespace wattbridge {\n\n'
@@ -513,16 +532,8 @@ def main() -> None:
         for left_out in sorted(
             {*((chip,) for chip in score.CHIPS), *scored_pairs(args.data, chips)}
         ):
-            kept = problem.without(set(left_out))
-            own = fit_without(left_out)
-            constants = problem.constants(own, widths.fit(held_out, kept))
-            constants["left_out"] = sorted(
-                {
-                    json.loads(datasheet.read_text())["name"]
-                    for datasheet in args.data.glob("*/*/*.json")
-                    if score.chip_of(datasheet) in left_out
-                }
-            )
+            constants = constants_without(*left_out)
+            constants["source_narrowing"] = prior_width.narrowing(coverages, left_out)
             (args.held_out / f"{'+'.join(left_out)}.json").write_text(as_json(constants))
 
 

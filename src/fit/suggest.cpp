@@ -63,7 +63,9 @@ Suggestions suggest(std::span<const Model> sources, const Samples& samples, cons
   std::vector<ModelInput> inputs;
   {  // The training set is freed before the design needs its own memory.
     TrainingSet set = prepare_training_set(samples, gpu, options);
-    fitted = physical::adapt(sources, set, options);
+    // Where the built-in prior says that a unit draws little, no label would go to check it.
+    fitted =
+        sources.empty() ? physical::train(set, options) : physical::adapt(sources, set, options);
     inputs = fitted.inputs.empty() ? set.inputs : fitted.inputs;
     notes = std::move(set.notes);
     notes.insert(notes.end(), set.warnings.begin(), set.warnings.end());

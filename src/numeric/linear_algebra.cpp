@@ -67,10 +67,6 @@ Matrix principal_block(const Matrix& a, std::span<const std::size_t> indices) {
 
 Matrix cholesky(const Matrix& a) { return from_eigen(factorise(a).matrixL()); }
 
-double log_determinant(const Matrix& a) {
-  return a.rows() == 0 ? 0 : 2 * factorise(a).matrixLLT().diagonal().array().log().sum();
-}
-
 Matrix inverse(const Matrix& a) {
   Eigen::MatrixXd result = Eigen::MatrixXd::Identity(index(a.rows()), index(a.rows()));
   if (a.rows() > 0) factorise(a).solveInPlace(result);

@@ -30,7 +30,6 @@ Matrix principal_block(const Matrix& a, std::span<const std::size_t> indices);
 
 /// The lower triangular L with L L' = a.
 Matrix cholesky(const Matrix& a);
-double log_determinant(const Matrix& a);
 Matrix inverse(const Matrix& a);
 Vector solve(const Matrix& a, std::span<const double> b);
 

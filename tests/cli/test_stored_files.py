@@ -31,7 +31,7 @@ def test_a_source_model_adapts_to_the_same_watts(binary, tmp_path, method):
     rows = rows_of(output_of(binary, "predict", model, LABELS))
     expected = rows_of((DATA / f"sources/v1-{method}-adapted.csv").read_text())
     # The physical fit's own settings may improve, but what the source taught must still arrive.
-    tolerance = 0.04 if method == "physical" else 1e-3
+    tolerance = 0.03 if method == "physical" else 1e-3
     for name in ("predicted_w", "low_w", "high_w"):
         watts = [float(row[name]) for row in expected]
         assert [float(row[name]) for row in rows] == pytest.approx(

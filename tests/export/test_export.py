@@ -72,7 +72,8 @@ def v100(simulated):
 
 
 @pytest.mark.parametrize(
-    "name", ["v1-physical", "v2-physical", "v1-gated-trees", "v1-gated-mlp", "v1-gated-head"]
+    "name",
+    ["v1-physical", "v2-physical", "v2-trees", "v1-gated-trees", "v1-gated-mlp", "v1-gated-head"],
 )
 def test_a_stored_model(bench, name):
     model = STORED / f"{name}.json"
@@ -105,19 +106,6 @@ def test_a_model_of_one_counter(bench, t4):
 def test_a_model_fitted_under_a_lowered_limit(bench, t4):
     capped = t4.assign(power_limit_w=55, power_w=t4["power_w"].clip(upper=55))
     assert bench.compare(bench.fit("train", capped), t4)["predicted_w"].max() == 55
-
-
-def test_a_blend_with_trees(bench):
-    random = np.random.default_rng(0)
-    table = pd.DataFrame(
-        random.uniform(0.05, 1, (600, 2)).round(3), columns=["sm_active", "dram_active"]
-    )
-    table["workload"] = [f"w{row % 12}" for row in table.index]
-    table["power_w"] = 25 + 30 * (table["sm_active"] * 8 // 1 % 2) + random.normal(0, 0.3, 600)
-    model = bench.fit("train", table)
-    assert json.loads(model.read_text())["physical"]["blend"]
-    bench.compare(model, table)
-    bench.compare(model, table.assign(dram_active=table["dram_active"] / 20))
 
 
 @pytest.mark.parametrize("how", [[], GATED], ids=str)

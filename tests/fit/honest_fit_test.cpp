@@ -214,7 +214,7 @@ TEST_F(HonestFit, RecalibrationKeepsWhatTheSourceKnewAndFollowsABoardThatDiffers
   EXPECT_THAT(hotter.summary.notes, Not(Contains(HasSubstr("no label contradicts"))));
 }
 
-TEST(TreeBlend, DoesNotHideTheClockFromWorkThatWasLabelledAtOne) {
+TEST(LabelsAtOneClock, StillShowWhatALowerOneDoes) {
   const Gpu gpu = find_gpu("v100-pcie");
   for (const double idle_mhz : {1400.0, 200.0}) {
     Samples labels = toy_samples(gpu, {.rows = 400});
@@ -224,12 +224,11 @@ TEST(TreeBlend, DoesNotHideTheClockFromWorkThatWasLabelledAtOne) {
       labels.add_numbers("sm_active")[row] = compute;
       if (is_idle) labels.add_numbers("dram_active")[row] = 0;
       labels.add_numbers(column::sm_clock)[row] = is_idle ? idle_mhz : 1400;
-      // Steps, which only trees can follow.
+      // Steps, which no smooth function can follow.
       labels.add_numbers(column::power)[row] =
           is_idle ? 35 : 80 + 80 * compute + 60 * std::fmod(std::floor(12 * compute), 2);
     }
     const Fit fit = train(labels, gpu);
-    ASSERT_THAT(fit.summary.notes, Contains(HasSubstr("boosted trees")));
     Samples busy = rows_where(labels, "sm_active", [](double share) { return share > 0.9; });
     const double top_w = mean(fit.model.predict(busy).watts);
     std::ranges::fill(busy.add_numbers(column::sm_clock), 900);

@@ -53,7 +53,7 @@ TEST_F(ModelFile, AHeadAloneIsSmallAndFindsItsBaseByHash) {
 
   dir.write("heads/another-base.json", model_to_text(source(BaseKind::mlp)));
   dir.write("heads/not-a-model.json", "[");
-  EXPECT_THAT(error_of([&] { load_model(head); }), HasSubstr("holds only a head"));
+  EXPECT_THAT(error_of([&] { load_model(head); }), HasSubstr("holds only an adapter"));
 
   const std::string base = dir.write("bases/t4.json", model_to_text(source()));
   EXPECT_EQ(load_model(head, {.base_paths = {base}}).id(), model.id());
@@ -95,13 +95,15 @@ TEST_F(ModelFile, Version1StillPredictsWhatItDid) {
 }
 
 TEST_F(ModelFile, Version2StillPredictsWhatItDid) {
-  const Samples expected =
-      read_samples(stored_model("v2-physical.csv"), {.extra_columns = {"predicted_w", "high_w"}});
-  const Predictions predicted = load_model(stored_model("v2-physical.json")).predict(expected);
-  ASSERT_EQ(expected.size(), 5);
-  for (std::size_t row = 0; row < expected.size(); ++row) {
-    EXPECT_NEAR(predicted.watts[row], expected.number_at("predicted_w", row), 1e-3);
-    EXPECT_NEAR(predicted.high_w[row], expected.number_at("high_w", row), 1e-3);
+  for (const std::string name : {"v2-physical", "v2-trees"}) {
+    const Samples expected =
+        read_samples(stored_model(name + ".csv"), {.extra_columns = {"predicted_w", "high_w"}});
+    const Predictions predicted = load_model(stored_model(name + ".json")).predict(expected);
+    ASSERT_EQ(expected.size(), 5);
+    for (std::size_t row = 0; row < expected.size(); ++row) {
+      EXPECT_NEAR(predicted.watts[row], expected.number_at("predicted_w", row), 1e-3) << name;
+      EXPECT_NEAR(predicted.high_w[row], expected.number_at("high_w", row), 1e-3) << name;
+    }
   }
 }
 

@@ -102,12 +102,14 @@ TEST_F(PhysicalFit, WorksOnUtilisationAlone) {
 TEST_F(PhysicalFit, AWrongLabelDoesLittleHarmAndIsReported) {
   const Samples clean = toy_samples(gpu, {.labels = 12});
   const double clean_error = mape(from_prior(clean), unseen);
+  const double clean_width = evaluate(from_prior(clean), unseen).overall.half_width_percent;
   for (const double factor : {0.01, 0.3, 3.0, 20.0}) {
     for (const std::size_t row : {0, 5, 11}) {
       Samples spoiled = clean;
       spoiled.add_numbers("power_w")[row] *= factor;
       const Fit fit = adapt(std::span<const Model>(), spoiled, gpu);
       EXPECT_LT(mape(fit.model, unseen), clean_error + 1.5) << factor << " " << row;
+      EXPECT_LT(evaluate(fit.model, unseen).overall.half_width_percent, 2 * clean_width);
       EXPECT_THAT(fit.summary.notes, Contains(HasSubstr("little weight to 1 label")));
     }
   }

@@ -50,9 +50,6 @@ class Questions : public testing::Test {
 
 TEST_F(Questions, SuggestedRowsTeachMoreThanRandomOnesDoOnAverage) {
   const Samples truth = sim::sweep_table(gpu, 400);
-  // The built-in prior is of real boards, which the simulated one is not.
-  const Gpu other = find_gpu("a100-sxm4-80gb");
-  const std::vector<Model> sources = {train(sim::sweep_table(other, 100), other).model};
   Samples pool = truth;
   pool.remove("power_w");
   const auto error = [&](std::span<const std::size_t> rows) {
@@ -60,7 +57,7 @@ TEST_F(Questions, SuggestedRowsTeachMoreThanRandomOnesDoOnAverage) {
     for (const std::size_t row : rows) {
       labelled.add_numbers("power_w")[row] = truth.number_at("power_w", row);
     }
-    const Model fitted = adapt(sources, labelled, gpu).model;
+    const Model fitted = adapt(std::span<const Model>(), labelled, gpu).model;
     return evaluate(fitted, truth).overall.mape_percent;
   };
   double random_error = 0;
@@ -68,7 +65,7 @@ TEST_F(Questions, SuggestedRowsTeachMoreThanRandomOnesDoOnAverage) {
     const std::vector<std::size_t> order = Random(seed).permutation(truth.size());
     random_error += error(std::span(order).first(12)) / 10;
   }
-  const Suggestions suggestions = suggest(sources, pool, gpu, 12);
+  const Suggestions suggestions = suggest({}, pool, gpu, 12);
   EXPECT_LT(error(rows_of(suggestions)), random_error);
   EXPECT_LT(suggestions.rows.back().remaining_sd, suggestions.rows.front().remaining_sd);
 }

@@ -59,6 +59,7 @@ constexpr auto members = std::to_array<std::pair<std::string_view, double Physic
     {"setting_shared_time", &PhysicsConstants::setting_shared_time},
     {"part_shared_power", &PhysicsConstants::part_shared_power},
     {"part_shared_time", &PhysicsConstants::part_shared_time},
+    {"source_narrowing", &PhysicsConstants::source_narrowing},
 });
 
 }  // namespace

@@ -96,6 +96,9 @@ struct PhysicsConstants {
   double part_shared_power = 0;
   double part_shared_time = 0;
 
+  /// The share of a datasheet's uncertainty in watts that models of other GPUs can remove.
+  double source_narrowing = 0;
+
   std::map<std::string, Generation, std::less<>> generations{};
   /// For a benchmark: the GPUs that these were fitted without, which the built-in prior omits too.
   std::vector<std::string> left_out{};

@@ -129,9 +129,7 @@ double fit_interval_scale(std::span<const Observation> observations, const Infer
   const double expected =
       earlier != nullptr ? earlier->interval_scale : interval_margin * prior_scale;
   const double before = prior_groups + (earlier != nullptr ? earlier->kinds : 0);
-  // A few kinds of work can show that errors are large, but not that they are small.
-  const double shown = seen > expected ? weight : kinds;
-  return (before * expected + shown * seen) / (before + shown);
+  return (before * expected + kinds * seen) / (before + kinds);
 }
 
 Scatter fit_scatter(std::span<const double> watts, std::span<const double> predicted,

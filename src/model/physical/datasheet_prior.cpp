@@ -67,8 +67,6 @@ constexpr double term_sd = 0.6;
 constexpr double slope_sd = 0.6;
 constexpr double slope_memory = 1.5;
 constexpr double limit_sd = 0.04;
-/// The soft minimum stays under its limit, so that lies a little above the board's.
-constexpr double limit_overshoot = 1.03;
 
 const Load& load_of(std::string_view name) {
   const auto* found = std::ranges::find(loads, name, &Load::name);
@@ -244,7 +242,7 @@ DatasheetPrior datasheet_prior(const Gpu& gpu, std::span<const ModelInput> input
     const double rise = std::log(board.voltage_squared(to) / board.voltage_squared(from));
     mean.push_back(std::log(rise / (to - from)));
   }
-  mean.push_back(std::log(limit_overshoot * limit_w));
+  mean.push_back(std::log(limit_w));
   Equation equation(std::move(scaled), std::move(list.terms));
   Matrix covariance = prior_covariance(equation);
   return {std::move(equation), {std::move(mean), std::move(covariance)}};

@@ -16,10 +16,6 @@ namespace {
 constexpr std::size_t most_cells = 600;
 /// A cell of n rows matters as n to this power, so that a long idle spell does not decide it all.
 constexpr double crowd_exponent = 0.5;
-/// Assuming more noise than the fit does keeps the design from leaning on single odd rows.
-constexpr double noise_margin = 1.5;
-/// Rows of its own program say little of how typical a row is.
-constexpr double own_group_share = 0.01;
 
 struct Pool {
   Matrix x;
@@ -94,14 +90,12 @@ Uncertainty uncertainty_of(const PhysicalEstimator& estimator, const Pool& pool,
   }
   const Fitted& fitted = estimator.fitted();
   return {estimator.covariance(pool.x.select_rows(stand_ins), take(groups.of_row, stand_ins)),
-          std::move(weights),
-          noise_margin * fitted.posterior.variances.noise + mean(fitted.scatter.variances)};
+          std::move(weights), fitted.posterior.variances.noise + mean(fitted.scatter.variances)};
 }
 
-/// How much other work resembles each cell. The model is least right about a far corner, so a label
-/// there teaches less about the rest than the covariance says.
-Vector typicality(const Equation& equation, const Pool& pool, const Groups& groups,
-                  std::span<const Cell> cells) {
+/// How much of the work resembles each cell. The model is least right about a far corner, so a
+/// label there teaches less about the rest than the covariance says.
+Vector typicality(const Equation& equation, const Pool& pool, std::span<const Cell> cells) {
   std::vector<std::vector<float>> places(cells.size());
   for (std::size_t c = 0; c < cells.size(); ++c) {
     for (std::size_t k = 0; k < pool.x.columns(); ++k) {
@@ -112,8 +106,7 @@ Vector typicality(const Equation& equation, const Pool& pool, const Groups& grou
   for (std::size_t j = 0; j < cells.size(); ++j) {
     const double weight = std::pow(static_cast<double>(cells[j].size()), crowd_exponent);
     for (std::size_t i = 0; i < cells.size(); ++i) {
-      const bool is_own = groups.of_row[cells[i].back()] == groups.of_row[cells[j].back()];
-      result[i] += (is_own ? own_group_share : 1) * weight * similarity(places[i], places[j]);
+      result[i] += weight * similarity(places[i], places[j]);
     }
   }
   return result;
@@ -129,7 +122,7 @@ std::vector<Choice> choose_rows(const PhysicalEstimator& estimator, const Sample
       gather_cells(estimator.equation().inputs(), pool.x, groups.of_row, most_cells);
   for (Cell& cell : cells) rank_members(cell, pool, eligible);
   Uncertainty uncertainty = uncertainty_of(estimator, pool, groups, cells);
-  const Vector typical = typicality(estimator.equation(), pool, groups, cells);
+  const Vector typical = typicality(estimator.equation(), pool, cells);
 
   std::vector<Choice> choices;
   while (choices.size() < count) {

@@ -149,7 +149,6 @@ class Solver {
   }
 
   Inference take_result() {
-    state_.log_evidence = log_evidence();
     state_.gradients = std::move(line_.gradients);
     if (!inheritance_.variances) {
       state_.extra_noise = state_.variances.noise - variance(noise_sd, log_scale_);
@@ -178,15 +177,6 @@ class Solver {
       if (state_.outlier_variance[i] > 0) taken += observations_[i].rows;
     }
     return std::max(2.0, most_outlier_share * rows) - taken;
-  }
-
-  /// By Laplace's approximation.
-  double log_evidence() const {
-    const double volume = log_determinant(curvature(product(error_precision_, line_.gradients))) -
-                          log_determinant(prior_precision_) - log_determinant(error_precision_);
-    const double scales =
-        std::pow(log_scale_ / scale_sd, 2) + std::pow(log_extra_noise_ / extra_noise_sd, 2);
-    return -(cost(state_.parameters, line_) + volume + scales) / 2;
   }
 
   Linearisation linearise(std::span<const double> parameters) const {

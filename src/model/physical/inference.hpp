@@ -45,7 +45,6 @@ struct Inference {
   Matrix precision;         ///< The inverse of the observations' covariance under the prior.
   Vector weights;           ///< `precision` times their departure from the prior's mean.
   Vector outlier_variance;  ///< The variance added to each label that the others contradict.
-  double log_evidence = 0;  ///< How probable the prior made the labels, up to a constant.
 };
 
 /// What is known of the errors when a fit goes on from an earlier model.

@@ -32,9 +32,6 @@ constexpr double reported_outlier_variance = 0.2 * 0.2;
 constexpr double fleeting_share = 0.001;
 /// A limit under this share of the most that the board can draw was lowered.
 constexpr double lowered_share = 0.9;
-/// With this many labels or fewer, the sources must make them nearly as probable as the datasheet.
-constexpr std::size_t most_labels_to_judge_sources = 100;
-constexpr double most_evidence_against = 3;
 /// The bias in energy that is left alone: what chance explains at this error a label, up to a most.
 constexpr double usual_error = 0.2;
 constexpr double most_bias = 0.04;
@@ -88,19 +85,9 @@ class Fitter {
         prior_{{equation(), {}}, datasheet_.belief} {}
 
   FittedEstimator from_sources(std::span<const SourcePrior> sources) {
-    const Prior plain = prior_;
     prior_ = informed_prior(datasheet_, set_.gpu, sources);
     observe();
     inference_ = infer(prior_, observations_, progress_);
-    if (!sources.empty() && cells_.size() <= most_labels_to_judge_sources) {
-      Inference without = infer(plain, observations_, {});
-      if (without.log_evidence > inference_.log_evidence + most_evidence_against) {
-        prior_ = plain;
-        inference_ = std::move(without);
-        result_.notes.emplace_back(
-            "the labels contradict what other GPUs suggest, so only the datasheet is used");
-      }
-    }
     return finish();
   }
 
@@ -184,27 +171,6 @@ class Fitter {
       }
     }
     return result;
-  }
-
-  /// Trees stay with the model that they were fitted for, since its labels are gone.
-  void blend_in_trees(Fitted& fitted, const Vector& fitted_w, Vector& held_out_w,
-                      HeldOut& held_out) {
-    if (earlier_ != nullptr) {
-      fitted.blend = earlier_->fitted().blend;
-      if (fitted.blend) fitted.blend->rescale(std::exp(drift_.mean));
-      return;
-    }
-    if (std::ranges::any_of(observations_, &Observation::is_lower_bound)) return;
-    const Vector coefficients = fitted.posterior.trend.coefficients(fitted.posterior.parameters);
-    fitted.blend = fit_tree_blend({equation(), coefficients}, labels_.x, set_.watts(), set_.groups,
-                                  fitted_w, held_out_w);
-    if (!fitted.blend) return;
-    for (std::size_t c = 0; c < cells_.size(); ++c) {
-      held_out.errors[c] = observations_[c].log_watts - std::log(mean(take(held_out_w, cells_[c])));
-    }
-    result_.notes.push_back(
-        fmt::format("boosted trees did better in validation, and give {:.0f}% of each prediction",
-                    100 * fitted.blend->weight));
   }
 
   /// The rows that the model will be asked about: as logged, less lone labels that are wrong.
@@ -339,10 +305,13 @@ class Fitter {
       fitted.gain = earlier->gain;
       if (is_missing(recorded)) fitted.limit_w = earlier->limit_w;
     }
-    HeldOut held_out = hold_out_groups(observations_, inference_);
-    const Vector fitted_w = predict(fitted, set_.labelled);
-    Vector held_out_w = held_out_watts(fitted_w, held_out);
-    blend_in_trees(fitted, fitted_w, held_out_w, held_out);
+    const HeldOut held_out = hold_out_groups(observations_, inference_);
+    Vector held_out_w = held_out_watts(predict(fitted, set_.labelled), held_out);
+    // Trees stay with the model that they were fitted for, since its labels are gone.
+    if (earlier != nullptr && earlier->blend) {
+      fitted.blend = earlier->blend;
+      fitted.blend->rescale(std::exp(drift_.mean));
+    }
     fitted.interval_scale = fit_interval_scale(observations_, inference_, held_out, kinds, earlier);
     match_own_rows(fitted);
     result_.inputs.assign(inputs_.begin(), inputs_.end());

@@ -12,8 +12,10 @@ namespace {
 
 /// Keeps interpolation between centres stable enough for single precision.
 constexpr double centre_jitter = 1e-3;
-/// About this many similar labels bring back half of their offset.
-constexpr double offset_ridge = 1;
+/// A lone label brings back half of its offset, which may be noise. A program with several brings
+/// back nearly all, or a few that draw twice as much as the rest would be a tenth too low.
+constexpr double lone_ridge = 1;
+constexpr double program_ridge = 0.1;
 
 /// Each next centre is the observation that those before it describe worst.
 std::vector<std::size_t> choose_centres(const Matrix& similarity) {
@@ -63,7 +65,9 @@ Matrix link_to_features(const Prior& prior, const Inference& inference, const Ma
 /// that the counters give a group away, these weights bring its offset back.
 Vector offset_weights(std::span<const Observation> observations, const Inference& inference) {
   std::map<std::size_t, double> offset_of_group;
+  std::map<std::size_t, std::size_t> size_of_group;
   for (std::size_t i = 0; i < observations.size(); ++i) {
+    ++size_of_group[observations[i].group];
     offset_of_group[observations[i].group] +=
         inference.variances.group * inference.error_scales[i] * inference.weights[i];
   }
@@ -71,7 +75,8 @@ Vector offset_weights(std::span<const Observation> observations, const Inference
   Matrix system = inference.similarity;
   for (std::size_t i = 0; i < observations.size(); ++i) {
     offsets[i] = offset_of_group[observations[i].group];
-    system(i, i) += offset_ridge + inference.outlier_variance[i] / inference.variances.correction;
+    const double ridge = size_of_group[observations[i].group] > 1 ? program_ridge : lone_ridge;
+    system(i, i) += ridge + inference.outlier_variance[i] / inference.variances.correction;
   }
   return solve(system, offsets);
 }

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "model/board/board_physics.hpp"
+#include "model/board/constants.hpp"
 #include "model/row_flags.hpp"
 
 namespace wattbridge::physical {
@@ -21,8 +22,7 @@ constexpr double twin_distance = 0.03;
 /// How uncertain it is that a source's log offsets, and its correction, hold on the target.
 constexpr double offset_trust_sd = 0.3;
 constexpr double surface_trust_sd = 0.2;
-/// The share of the datasheet's uncertainty that sources can remove, and that a twin does.
-constexpr double most_narrowing = 0.42;
+/// The share of the datasheet's uncertainty that a twin removes. That of other sources is fitted.
 constexpr double twin_narrowing = 0.5;
 
 /// The activity counters that both have, as a share of those that either has.
@@ -43,7 +43,7 @@ double relevance(const SourcePrior& source, const Gpu& gpu, const std::vector<In
   const double shared = overlap(source, inputs);
   const double apart = std::hypot(distance, std::log(gpu.tdp_w / source.gpu.tdp_w)) / twin_distance;
   const double twin = twin_weight * std::exp(-apart * apart) * std::pow(shared, 8);
-  return shared * shared / (1 + distance * distance) + twin;
+  return shared * shared + twin;
 }
 
 /// The source's correction as a function of the target's inputs. Empty if the target lacks any.
@@ -88,7 +88,8 @@ void learn_coefficients(Gaussian& belief, const Equation& equation, const Gpu& g
   Vector kept(names.size());
   for (std::size_t k = 0; k < names.size(); ++k) {
     belief.mean[k] += shift[k] / weights[k];
-    const double narrowing = weights[k] > twin_weight / 2 ? twin_narrowing : most_narrowing;
+    const double narrowing =
+        weights[k] > twin_weight / 2 ? twin_narrowing : physics_constants().source_narrowing;
     kept[k] = 1 - narrowing * (1 - datasheet_weight / weights[k]);
   }
   for (std::size_t j = 0; j < names.size(); ++j) {

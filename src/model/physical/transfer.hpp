@@ -30,7 +30,7 @@ struct Prior {
 /// Adds a parameter that is independent of the others.
 void append_parameter(Gaussian& belief, double mean, double sd);
 
-/// Moves the datasheet's prior part of the way to each source, further for a similar GPU. How far
+/// Moves the datasheet's prior part of the way to each source, further for the same part. How far
 /// stays uncertain, so the target's labels decide which sources to believe.
 Prior informed_prior(const DatasheetPrior& datasheet, const Gpu& gpu,
                      std::span<const SourcePrior> sources);

@@ -1,11 +1,9 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <span>
 
 #include "model/gated/regressor.hpp"
-#include "model/groups.hpp"
 #include "model/physical/equation.hpp"
 
 namespace wattbridge::physical {
@@ -16,7 +14,7 @@ struct FittedEquation {
   std::span<const double> coefficients;
 };
 
-/// Boosted trees on the normalised inputs, for what many labels show and no smooth function can.
+/// Boosted trees on the normalised inputs, which some stored models have. No fit makes them.
 /// Trees are flat wherever they saw no label. So they give the watts at the nearest point of a box,
 /// and the equation carries those to the row.
 struct TreeBlend {
@@ -38,15 +36,6 @@ struct TreeBlend {
 
   /// Turns the smooth predictions for the rows of `x` into blended ones.
   void apply(FittedEquation smooth, const Matrix& x, std::span<double> watts) const;
-  /// For each row, its watts over those at the nearest point of the box.
-  std::vector<double> carrying_factors(FittedEquation smooth, const Matrix& x) const;
 };
-
-/// The blend that does best on held-out groups, if it plainly beats the smooth model alone. That
-/// predicts `fitted_w`, and `held_out_w` without the row's group; the blend then replaces those.
-std::optional<TreeBlend> fit_tree_blend(FittedEquation smooth, const Matrix& x,
-                                        std::span<const double> watts, const Groups& groups,
-                                        std::span<const double> fitted_w,
-                                        std::span<double> held_out_w);
 
 }  // namespace wattbridge::physical
