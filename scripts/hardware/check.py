@@ -159,7 +159,8 @@ class Checks:
         return error <= 20, f"{error:.1f}% off on {', '.join(loads)}; up to 20% passes"
 
     def energy(self, path: str, by: str) -> list[Row]:
-        table = run("wattbridge", "energy", path, "--by", by, "--csv")
+        # Idle power is apart, since a process pays for all of it alone and for half in company.
+        table = run("wattbridge", "energy", path, "--by", by, "--idle", "separate", "--csv")
         return list(csv.DictReader(table.splitlines()))
 
     def sharing(self) -> Verdict:
