@@ -6,38 +6,39 @@ on:
 
 jobs:
   packages:
-    runs-on: ubuntu-latest
-    # The oldest system that has every dependency, so that the packages run on the most machines.
-    container: debian:12
+    strategy:
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm] # Arm is for the GH200 and the GB200.
+    runs-on: ${{ matrix.runner }}
     steps:
-      - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates curl git
       - uses: actions/checkout@v4
         with:
           fetch-depth: 0 # pip clones the checkout, which must therefore be whole.
       - name: The tag is the project's version
         run: grep -qF "project(wattbridge VERSION ${GITHUB_REF_NAME#v} " CMakeLists.txt
-      - name: Install nvcc, for wattbridge-stress
+      - name: Install micromamba, and nvcc for wattbridge-stress
         uses: mamba-org/setup-micromamba@v2
         with:
           environment-name: cuda
           create-args: cuda-nvcc-impl=12 cuda-cudart-static libcublas-dev # CUDA 13 lacks Volta.
           init-shell: none
       - run: |
-          git config --global --add safe.directory '*'
-          export CUDACXX="$MAMBA_ROOT_PREFIX/envs/cuda/bin/nvcc"
-          scripts/package
+          CUDACXX="$MAMBA_ROOT_PREFIX/envs/cuda/bin/nvcc" scripts/package
           test -x build-release/wattbridge-stress
           scripts/check-packages
       - uses: actions/upload-artifact@v4
-        with: {name: packages, path: dist/}
+        with: {name: "packages-${{ runner.arch }}", path: dist/}
 
   image:
-    runs-on: ubuntu-latest
+    strategy:
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm]
+    runs-on: ${{ matrix.runner }}
     steps:
       - uses: actions/checkout@v4
       - run: scripts/image
       - uses: actions/upload-artifact@v4
-        with: {name: image, path: dist/}
+        with: {name: "image-${{ runner.arch }}", path: dist/}
 
   release:
     needs: [packages, image]
