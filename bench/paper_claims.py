@@ -27,7 +27,7 @@ ABLATIONS = {
     "gated": "Gated, in full",
     "no-descriptors": "No descriptors",
     "no-bandwidth": "No bandwidth",
-    "ungated": "Ungated head",
+    "ungated": "Ungated adapter",
     "fine-tuning": "Full fine-tuning",
     "mlp-base": "MLP base",
     "raw-counters": "Raw counters",

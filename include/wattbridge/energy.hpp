@@ -102,6 +102,8 @@ struct EnergyReport {
   std::vector<std::string> notes;     ///< What was assumed.
   std::vector<std::string> warnings;  ///< What is missing from the totals, or uncertain.
   Span span{};
+  /// Those of `notes` that could not change your mind, which `energy` shows only with --verbose.
+  std::vector<std::string> routine_notes{};
 
   /// The table for a person, with a total.
   std::string report() const;

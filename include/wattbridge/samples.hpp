@@ -114,6 +114,8 @@ class SampleReader {
 
   /// Sentences for the user on what was ignored, changed or assumed so far.
   virtual std::vector<std::string> notes() const { return {}; }
+  /// Those of them that only say how the input was laid out, or concern what is not asked about.
+  virtual std::vector<std::string> routine_notes() const { return {}; }
 };
 
 /// All the remaining rows of `reader` in one table.

@@ -50,7 +50,8 @@ WATTBRIDGE_MEMBERS(Survey, findings, is_simulated, has_fitting_model, unused_mod
 WATTBRIDGE_MEMBERS(Findings, boards, total, dated, span, covered, hosts, longest_step, between_runs,
                    out_of_range, steps, gaps, longest_gap, longest_gap_text, incidents, impossible,
                    frozen_rows, clashes, aliases, beside_meters, always_zero, time_shared,
-                   repeated_rows, untimed_rows, remarks, has_healthy_board, sickness, cure)
+                   repeated_rows, untimed_rows, remarks, routine_remarks, has_healthy_board,
+                   sickness, cure)
 
 template <class Archive>
 void serialize(Archive& archive, Sum& sum) {

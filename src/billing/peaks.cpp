@@ -41,7 +41,7 @@ struct Power {
 
 void check_size(std::size_t blocks) {
   if (blocks * Peaks::block_size > max_windows) {
-    throw Error("the peaks need more than " + count_of(max_windows, "window"),
+    throw Error("the peaks need more than " + count_of(max_windows, "mean"),
                 "Pass a longer --peak-window");
   }
 }

@@ -72,7 +72,11 @@ void print_to_stderr(std::string_view text) {
   error_stream().write(printable_lines(without_secrets(text)));
 }
 
-void print_notes(std::span<const std::string> notes) { print_each("note", notes); }
+void print_notes(std::span<const std::string> notes, std::span<const std::string> hidden) {
+  for (const std::string& note : notes) {
+    if (std::ranges::find(hidden, note) == hidden.end()) print_each("note", {&note, 1});
+  }
+}
 
 void print_warnings(std::span<const std::string> warnings) { print_each("warning", warnings); }
 

@@ -14,7 +14,7 @@ namespace wattbridge::cli {
 void print(std::string_view text);
 void print_to_stderr(std::string_view text);
 
-void print_notes(std::span<const std::string> notes);
+void print_notes(std::span<const std::string> notes, std::span<const std::string> hidden = {});
 void print_warnings(std::span<const std::string> warnings);
 
 /// A progress line that appears once work has run for a moment, and that the next print erases.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/console.hpp"
+#include "cli/quantities.hpp"
 #include "core/duration.hpp"
 #include "core/text.hpp"
 #include "formats/side_series.hpp"
@@ -53,14 +54,7 @@ void EnergyArguments::complete(EnergyOptions& energy) const {
     energy.only[std::string(trim(text.substr(0, sign)))].emplace_back(
         trim(text.substr(std::min(sign + 1, text.size()))));
   }
-  for (const std::string& text : hour_prices_) {
-    const std::size_t start = text.rfind('=') + 1;
-    const std::string gpu = text.substr(0, std::max<std::size_t>(start, 1) - 1);
-    if (energy.price_per_gpu_hour.contains(gpu))
-      throw UsageError("--gpu-hour-price: " + in_quotes(text) +
-                       " is a second price for the same GPUs");
-    parse_value("--gpu-hour-price", text.substr(start), energy.price_per_gpu_hour[gpu]);
-  }
+  energy.price_per_gpu_hour = parse_gpu_hour_prices(hour_prices_);
   validate(energy);
   energy.spread_idle = attribution_.spread_idle();
   energy.gpu = attribution_.gpu();

@@ -30,12 +30,13 @@ void FitArguments::declare(Options& options) {
   options.add("--gpu GPU", gpu_,
               "A catalogue name or a JSON file (default: what the samples name, or X.json beside "
               "X.csv)");
-  options.add("--peaks SAMPLES", peak_files_, "A calibration run to take the counters' peaks from");
+  options.add("--peaks SAMPLES", peak_files_,
+              "A calibration run that shows each counter's usual maximum");
   options.add("--counter NAME", options_.extra_counters, "Use a column of your own as a counter");
   options.add("--without NAME", options_.without, "Leave a counter out");
   options.section("For a time series");
   options.flag("--no-align", no_align_, "Do not align the counters with the power sensor");
-  options.flag("--no-windows", no_windows_, "Fit on every row, not on stable windows");
+  options.flag("--no-windows", no_windows_, "Fit on every row, not on steady means");
   read_.declare(options);
 }
 
@@ -61,7 +62,7 @@ FitInputs FitArguments::load() const {
 Samples FitArguments::load_for(const Model& model) const {
   if (gpu_ || !peak_files_.empty() || !options_.extra_counters.empty() ||
       !options_.without.empty()) {
-    throw UsageError("the model gives the GPU, the counters and their peaks",
+    throw UsageError("the model gives the GPU, the counters and their usual maxima",
                      "Leave out --gpu, --peaks, --counter and --without");
   }
   return collect_with_notes(*read_.open(model.extra_columns()));

@@ -6,8 +6,9 @@
 namespace wattbridge::cli {
 
 void declare_load_options(Options& options, LoadOptions& load) {
-  options.add("--base-from PATH", load.base_paths,
-              "A model or folder that holds a head-only model's base (default: its own folder)");
+  options.add(
+      "--base-from PATH", load.base_paths,
+      "A model or folder that holds the base that --head-only left out (default: its own folder)");
 }
 
 void ModelArgument::declare(Options& options) {

@@ -1,5 +1,6 @@
 #include "cli/quantities.hpp"
 
+#include <algorithm>
 #include <charconv>
 
 #include <fmt/core.h>
@@ -36,6 +37,19 @@ std::vector<double> parse_quantities(std::string_view option, std::span<const st
     }
   }
   return values;
+}
+
+std::map<std::string, double> parse_gpu_hour_prices(std::span<const std::string> texts) {
+  std::map<std::string, double> prices;
+  for (const std::string& text : texts) {
+    const std::size_t start = text.rfind('=') + 1;
+    const std::string gpu = text.substr(0, std::max<std::size_t>(start, 1) - 1);
+    if (prices.contains(gpu))
+      throw UsageError("--gpu-hour-price: " + in_quotes(text) +
+                       " is a second price for the same GPUs");
+    parse_value("--gpu-hour-price", text.substr(start), prices[gpu]);
+  }
+  return prices;
 }
 
 }  // namespace wattbridge::cli

@@ -11,7 +11,7 @@ void declare_source(Options& options, SourceOptions& source, const std::string& 
   options.section("Telemetry");
   options.add("--device INDEX|UUID", source.devices, device_help);
   options
-      .add_handler("--source", "Where counters come from [best]",
+      .add_handler("--source", "The feed that counters come from [best]",
                    [&source](const std::string& name) { source.kind = source_kind(name); })
       .choices({"best", "nvml", "dcgm", "exporter", "sysfs"});
   options.add("--exporter URL", source.exporter_url, "A dcgm-exporter to read");

@@ -19,6 +19,7 @@ class ReadReport {
     std::string_view verb;
     std::string_view noun;
     std::string_view rest;
+    bool is_routine = false;  ///< See `routine_notes`.
   };
 
   void add_input(std::string_view format) { ++formats_[std::string(format)]; }
@@ -27,6 +28,7 @@ class ReadReport {
   void add_ignored(std::string_view heading);
   /// A sentence to say once, however many inputs give rise to it.
   void add_remark(std::string sentence);
+  void add_routine_remark(std::string sentence);
   /// `change` must outlive the report. `column` may be empty.
   void count(const Change& change, std::string_view column = {}, std::size_t times = 1);
   /// Shows the first case of a change after its count.
@@ -48,20 +50,27 @@ class ReadReport {
   std::vector<std::string> findings() const;
   /// All of it in brief, as `SampleReader::notes` gives it.
   std::vector<std::string> notes() const;
+  /// Those of the notes that could not change a reader's mind: they say how the input was laid out,
+  /// or concern only what the question does not use.
+  std::vector<std::string> routine_notes(bool uses_activity, bool uses_zone) const;
 
  private:
   struct Tally {
     const Change* change;
     std::map<std::string, std::size_t, std::less<>> by_column;
     std::string example;
+
+    std::string sentence() const;
   };
 
   Tally& tally_of(const Change& change);
+  std::vector<std::string> layout_notes() const;
 
   std::map<std::string, std::size_t> formats_;
   std::vector<std::string> renamed_;
   std::vector<std::string> ignored_;
   std::vector<std::string> remarks_;
+  std::vector<std::string> routine_remarks_;  ///< They are among `remarks_` too.
   std::vector<Tally> tallies_;
   ZoneUse zone_use_;
 };

@@ -80,6 +80,7 @@ struct Findings {
   std::size_t repeated_rows = 0;
   std::size_t untimed_rows = 0;
   std::set<std::string> remarks{};
+  std::vector<std::string> routine_remarks{};  ///< Of one call of `meter_boards`.
 
   bool has_healthy_board = false;
   /// What is wrong with the first board that is not, and what would cure that.

@@ -95,6 +95,7 @@ Findings meter_boards(const timeline::Collector& rows, ModelSelector& models,
     first += wave.size();
   }
   for (std::string& remark : cleaning.findings()) findings.remarks.insert(std::move(remark));
+  findings.routine_remarks = cleaning.routine_notes(options.rules.splits, true);
   return findings;
 }
 

@@ -293,6 +293,7 @@ EnergyReport Summation::conclude(const Survey& survey, Sums& sums,
   if (!power_hint_.empty()) cures.insert(cures.begin(), power_hint_);
   require_energy(sums.totals, options_, cures);
   append(report.notes, findings.notes());
+  report.routine_notes = findings.routine_remarks;
   if (joins_) {
     add_unheld(*joins_, rules, sums);
     Sum all;
@@ -321,6 +322,7 @@ void Summation::describe_span(const Findings& findings, EnergyReport& report) co
   span.last = text(last_s);
   report.notes.push_back(
       fmt::format("the totals cover {} to {} ({})", span.first, span.last, span.time_zone));
+  report.routine_notes.push_back(report.notes.back());
   if (const double late_s = first_s - options_.since.value_or(first_s);
       late_s > findings.longest_step_s) {
     report.warnings.push_back(fmt::format("the data begins {} after --since, at {}",

@@ -37,9 +37,9 @@ CounterEncoding CounterEncoding::of(const TrainingSet& set, const Peaks& given) 
       continue;
     }
     throw Error(
-        fmt::format("{} cannot show the peak of {} on this GPU; that takes at least {}",
+        fmt::format("{} cannot show the usual maximum of {} on this GPU; that takes at least {}",
                     count_of(rows, "row"), printable(input.name), fewest_rows_for_peaks),
-        "Take the peaks from a model of it with --model, or from a longer run with --peaks");
+        "Take it from a model of it with --model, or from a longer run with --peaks");
   }
   return {set.inputs,
           gated::FeatureLayout::of({}, gated::Encoder(set.inputs).encode(set.pool)).fills};
@@ -71,7 +71,8 @@ Encoded encode(const Samples& samples, const Gpu& gpu, const FitOptions& options
   encoded.notes.insert(encoded.notes.end(), set.warnings.begin(), set.warnings.end());
   if (options.peaks.empty()) {
     encoded.notes.emplace_back(
-        "the peaks are those of these rows; to encode other rows of this GPU alike, use --model");
+        "the usual maxima are those of these rows; to encode other rows of this GPU alike, use "
+        "--model");
   }
   copy_labels(set.pool, encoded.table);
   return encoded;

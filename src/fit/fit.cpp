@@ -61,7 +61,7 @@ Method choose_method(std::span<const Model> sources, const FitOptions& options) 
   }
   if (method != Method::gated && any_set(options.gated)) {
     throw UsageError(
-        fmt::format("the {} method has no frozen base or head to set", method_name(method)),
+        fmt::format("the {} method has no frozen base or adapter to set", method_name(method)),
         "Those options belong to --method gated");
   }
   return method;

@@ -81,7 +81,7 @@ void reduce_to_windows(Samples& samples, std::vector<std::string>& notes) {
 
   const std::size_t stable = std::ranges::count(windows, true, &RowWindow::stable);
   notes.push_back(fmt::format("reduced {} to {} and {} from the changes between them",
-                              count_of(rows, "row"), count_of(stable, "stable window"),
+                              count_of(rows, "row"), count_of(stable, "steady mean"),
                               count_of(windows.size() - stable, "row")));
   std::vector<std::size_t> others;
   for (std::size_t row = 0; row < samples.size(); ++row) {

@@ -16,11 +16,14 @@
 namespace wattbridge {
 namespace {
 
-constexpr ReadReport::Change empty_rows = {"skipped", "empty row", ""};
-constexpr ReadReport::Change totals = {"skipped", "row", "of totals"};
+constexpr ReadReport::Change empty_rows = {
+    .verb = "skipped", .noun = "empty row", .rest = "", .is_routine = true};
+constexpr ReadReport::Change totals = {
+    .verb = "skipped", .noun = "row", .rest = "of totals", .is_routine = true};
 constexpr ReadReport::Change ragged_rows = {"skipped", "row", "of the wrong length"};
 constexpr ReadReport::Change cut_rows = {"skipped", "row", "in which the log breaks off"};
-constexpr ReadReport::Change comments = {"skipped", "comment", ""};
+constexpr ReadReport::Change comments = {
+    .verb = "skipped", .noun = "comment", .rest = "", .is_routine = true};
 
 std::string_view format_name(Dialect dialect, bool has_own_names) {
   switch (dialect) {

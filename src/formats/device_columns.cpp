@@ -286,7 +286,7 @@ std::optional<DeviceColumns> DeviceColumns::take_from(TableHead& head, ReadConte
 
   narrow_rows(head, columns);
   head.headings = std::move(headings);
-  context.report.add_remark("made a row for each GPU from the columns that name one");
+  context.report.add_routine_remark("made a row for each GPU from the columns that name one");
   return columns;
 }
 

@@ -14,7 +14,8 @@
 namespace wattbridge {
 namespace {
 
-constexpr ReadReport::Change other_measurements = {"skipped", "line", "about no GPU"};
+constexpr ReadReport::Change other_measurements = {
+    .verb = "skipped", .noun = "line", .rest = "about no GPU", .is_routine = true};
 constexpr ReadReport::Change damaged_samples = {"skipped", "damaged sample", ""};
 constexpr std::string_view query_gpu =
     "Log with nvidia-smi --query-gpu=timestamp,index,name,power.draw,utilization.gpu "

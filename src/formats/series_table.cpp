@@ -14,7 +14,10 @@ namespace wattbridge {
 namespace {
 
 constexpr ReadReport::Change shared_rows = {
-    "left", "row", "without power, since another pod's row of that device has it"};
+    .verb = "left",
+    .noun = "row",
+    .rest = "without power, since another pod's row of that device has it",
+    .is_routine = true};
 
 // Two servers that scrape one exporter do not do so at quite the same instant.
 constexpr double scrapers_tolerance = 0.1;

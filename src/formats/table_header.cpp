@@ -16,7 +16,8 @@
 namespace wattbridge {
 namespace {
 
-constexpr ReadReport::Change title_lines = {"skipped", "line", "above the header"};
+constexpr ReadReport::Change title_lines = {
+    .verb = "skipped", .noun = "line", .rest = "above the header", .is_routine = true};
 constexpr std::array delimiters = {',', ';', '\t', '|', ' '};
 
 Dialect dialect_of(const std::vector<std::string>& headings) {

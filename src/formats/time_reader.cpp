@@ -84,7 +84,8 @@ double TimeReader::elapsed(const Field& field, std::string_view cell, ValueReade
   constexpr double day = 86400;
   if (is_missing(last_time_of_day_)) {
     midnight_ = -time.seconds;
-    context_->report.add_remark("the times have no date, so elapsed_s counts from the first");
+    context_->report.add_routine_remark(
+        "the times have no date, so elapsed_s counts from the first");
   } else if (time.seconds < last_time_of_day_ - day / 2) {
     midnight_ += day;
   } else if (time.seconds > last_time_of_day_ + day / 2 && midnight_ > 0) {

@@ -125,7 +125,7 @@ std::unique_ptr<Source> open_cards(std::vector<sysfs::Card> cards, const DeviceC
 SourceKind source_kind(const std::string& name) {
   if (const auto index = word_index("best nvml dcgm exporter sysfs", name))
     return static_cast<SourceKind>(*index);
-  throw UsageError(fmt::format("there is no source {}", in_quotes(name)));
+  throw UsageError(fmt::format("there is no feed {}", in_quotes(name)));
 }
 
 std::unique_ptr<Source> open_source(const SourceOptions& options) {

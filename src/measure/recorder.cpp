@@ -282,7 +282,7 @@ std::string share_lines(const energy::GroupKey& board, const energy::Totals& sha
 
 std::string Recording::report() const {
   if (rows == 0) {
-    return "recorded no rows, since the source had no new values in that time\n"
+    return "recorded no rows, since the feed had no new values in that time\n"
            "  A dcgm-exporter collects every 30 s unless it is started with -c 1000\n";
   }
   std::string text = fmt::format("recorded {}\n", count_of(rows, "row"));

@@ -31,8 +31,8 @@ void validate_counters(const FitOptions& options) {
   }
   for (const auto& [name, peak] : options.peaks) {
     if (!std::isfinite(peak) || peak <= 0) {
-      throw UsageError(
-          fmt::format("the peak of {} is {}, but it must be above 0", in_quotes(name), peak));
+      throw UsageError(fmt::format("the usual maximum of {} is {}, but it must be above 0",
+                                   in_quotes(name), peak));
     }
   }
 }

@@ -56,7 +56,7 @@ void add_heads(const Model& model, const std::string& plain_id, Json& json) {
 std::string model_to_text(const Model& model, const SaveOptions& options) {
   if (options.head_only &&
       (model.info().method != Method::gated || model.info().origin.command != "adapt")) {
-    throw UsageError("only an adapted gated model has a head to save alone",
+    throw UsageError("only an adapted gated model has an adapter to save alone",
                      "Save the whole model instead");
   }
   // Hashed afresh, since a model read from an older format is written in the current one.

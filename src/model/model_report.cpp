@@ -15,7 +15,7 @@ namespace {
 using Rows = std::vector<std::vector<std::string>>;
 
 std::string input_table(std::span<const ModelInput> inputs) {
-  Rows rows = {{"input", "peak", "labelled from", "to"}};
+  Rows rows = {{"input", "usual maximum", "labelled from", "to"}};
   for (const ModelInput& input : inputs) {
     rows.push_back({input.name});
     for (const double value : {input.peak, input.min, input.max}) {
@@ -92,7 +92,7 @@ std::string model_report(const Model& model) {
     rows.push_back({"source", fmt::format("{}, id {}", source.gpu, short_id(source.id))});
   }
   rows.push_back({"error", validation_phrase(info)});
-  rows.push_back({"peaks", fmt::format("from the {}", origin.peaks)});
+  rows.push_back({"usual maxima", fmt::format("from the {}", origin.peaks)});
   if (info.preprocessing.window_s > 0 || info.preprocessing.lag_s > 0) {
     rows.push_back({"sensor", fmt::format("averages over {:g} s and lags by {:g} s",
                                           info.preprocessing.window_s, info.preprocessing.lag_s)});

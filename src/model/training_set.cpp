@@ -91,8 +91,9 @@ void add_counters(std::span<const std::string> counters, const Peaks& given, Tra
                     printable(join(never_ran))));
   }
   if (!uncalibrated.empty()) {
-    set.notes.push_back(fmt::format("the calibration has no peak for {}; the samples' own is used",
-                                    printable(join(uncalibrated))));
+    set.notes.push_back(
+        fmt::format("the calibration has no usual maximum for {}; the samples' own is used",
+                    printable(join(uncalibrated))));
   }
 }
 

@@ -43,6 +43,7 @@ class RenamingReader : public SampleReader {
 
   std::vector<std::string> columns() const override { return reader_->columns(); }
   std::vector<std::string> notes() const override { return reader_->notes(); }
+  std::vector<std::string> routine_notes() const override { return reader_->routine_notes(); }
 
   bool next(Samples& batch) override {
     if (!reader_->next(batch)) return false;

@@ -22,9 +22,13 @@
 namespace wattbridge {
 namespace {
 
-constexpr ReadReport::Change rows_out_of_range = {"left out", "row", "outside --since and --until"};
-constexpr ReadReport::Change process_rows = {"left out", "row",
-                                             "of processes, which only a split of energy uses"};
+constexpr ReadReport::Change rows_out_of_range = {
+    .verb = "left out", .noun = "row", .rest = "outside --since and --until", .is_routine = true};
+constexpr ReadReport::Change process_rows = {
+    .verb = "left out",
+    .noun = "row",
+    .rest = "of processes, which only a split of energy uses",
+    .is_routine = true};
 
 /// An input with a report of its own, so that several can be read at once.
 struct OpenInput {
@@ -114,7 +118,8 @@ void add_stages(OpenInput& opened, std::unique_ptr<LogParser> parser, const Inpu
     context.report.add_remark("the log has no times; pass --interval to give it some");
   }
   if (has_time && !has(column::device) && !has(column::device_uuid) && !has(column::host)) {
-    context.report.add_remark("no column names the device, so all rows count as one board's");
+    context.report.add_routine_remark(
+        "no column names the device, so all rows count as one board's");
   }
   // A table of unrelated measurements is no run, and neither is one scrape.
   const bool is_one_run = traits.steady || has_time || has_interval || !input.identity.empty();

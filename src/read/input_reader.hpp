@@ -31,6 +31,11 @@ class InputReader : public SampleReader {
   std::vector<std::string> columns() const override { return reader_->columns(); }
   bool next(Samples& batch) override { return reader_->next(batch); }
   std::vector<std::string> notes() const override { return context_.report.notes(); }
+  std::vector<std::string> routine_notes() const override {
+    const ReadOptions& asked = options();
+    return report().routine_notes(asked.uses_activity || asked.needs_counters,
+                                  asked.since || asked.until);
+  }
   const ReadReport& report() const { return context_.report; }
   const ReadOptions& options() const { return context_.options; }
 

@@ -350,8 +350,8 @@ Html headroom_section(const Bill& bill) {
          {"time_high_percent", "at most"}});
   }
   return section("The headroom",
-                 "These are the GPU boards alone, summed at the same moment and averaged over the "
-                 "peak window. A board that reports no limit counts with its TDP.",
+                 "These are the GPU boards alone, summed at the same moment and averaged over "
+                 "--peak-window. A board that reports no limit counts with its TDP.",
                  content);
 }
 

@@ -141,7 +141,8 @@ std::string window_page(const Measurement& result, const Samples& samples) {
 
 std::string model_page(const Model& model) {
   const ModelInfo& info = model.info();
-  Table inputs{.title = "Inputs", .heading = {"Input", "Labelled from", "To", "Mean", "Peak"}};
+  Table inputs{.title = "Inputs",
+               .heading = {"Input", "Labelled from", "To", "Mean", "Usual maximum"}};
   for (const ModelInput& input : info.inputs) {
     auto& row = inputs.rows.emplace_back(1, TableCell{input.name});
     for (const double value : {input.min, input.max, input.mean, input.peak})

@@ -150,7 +150,7 @@ Html method(const StudyResults& results) {
   return section(
       "How it was measured",
       fmt::format("Each GPU's table is cut once into a test set of about {:g}% and a pool. Fits "
-                  "and counter peaks see the pool alone. The base regressor is {}, and the seed is "
+                  "and usual maxima see the pool alone. The base regressor is {}, and the seed is "
                   "{}. The deviations do not cover the choice of test set: try another seed.",
                   results.options.test_percent, results.options.base_name, results.options.seed),
       content + element("h4", "Definitions") + definitions(results));

@@ -44,7 +44,7 @@ void validate(const DaemonOptions& options) {
   }
   const bool is_local = options.source != SourceKind::best;
   if (!options.exporter_url.empty() && (is_local || !options.watch)) {
-    throw UsageError("--source and --exporter name different sources", "Give one of them");
+    throw UsageError("--source and --exporter name different feeds", "Give one of them");
   }
   if (!options.labels.empty() && options.exporter_url.empty()) {
     throw UsageError("--keep names a label of an exporter, and there is no --exporter");

@@ -19,9 +19,12 @@
 namespace wattbridge {
 namespace {
 
-constexpr ReadReport::Change rebuilt_boards = {"rebuilt", "board row", "from slices"};
-constexpr ReadReport::Change moved_copies = {"moved", "power reading",
-                                             "from slices to their board, to count it once"};
+constexpr ReadReport::Change rebuilt_boards = {
+    .verb = "rebuilt", .noun = "board row", .rest = "from slices", .is_routine = true};
+constexpr ReadReport::Change moved_copies = {.verb = "moved",
+                                             .noun = "power reading",
+                                             .rest = "from slices to their board, to count it once",
+                                             .is_routine = true};
 
 /// The number in the part of a profile that ends in `suffix`: 20 for "gb" in "3g.20gb+me".
 double profile_number(std::string_view profile, std::string_view suffix) {

@@ -33,7 +33,7 @@ void follow(Watcher& watcher, Seconds interval, const std::function<bool()>& sto
 std::optional<View> run_top(const TopOptions& options) {
   validate_interval(options.interval);
   if (!options.exporters.empty() && options.source != SourceKind::best)
-    throw UsageError("--source and --exporter name different sources", "Give one of them");
+    throw UsageError("--source and --exporter name different feeds", "Give one of them");
   const SignalCatcher signals;
   std::atomic<bool> has_ended = false;
   const auto stop = [&] { return has_ended || signals.caught() != 0; };

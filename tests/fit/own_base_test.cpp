@@ -164,7 +164,8 @@ TEST_F(OwnBase, ARowEncodesAloneAsItDidAmongTheModelsRows) {
   for (const std::string& name : whole.features) {
     EXPECT_EQ(alone.table.number_at(name, 0), whole.table.number_at(name, 7)) << name;
   }
-  EXPECT_THAT(error_of([&] { encode(one, gpu); }), HasSubstr("1 row cannot show the peak"));
+  EXPECT_THAT(error_of([&] { encode(one, gpu); }),
+              HasSubstr("1 row cannot show the usual maximum"));
   EXPECT_EQ(encode(one, gpu, {.peaks = measure_peaks(labels)}).table.number_at("sm_active", 0),
             whole.table.number_at("sm_active", 7));
 

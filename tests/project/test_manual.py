@@ -12,13 +12,18 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs/guides").glob("*.md"))]
 NUMBER = re.compile(r"[-+]?\d+(?:\.\d+)?")
 
 
+def last_digit(figure):
+    return 10 ** -len(figure.partition(".")[2])
+
+
 def reads_as(printed, shown, figures_vary):
     """The same words, and figures that differ no more than another compiler could make them."""
     if NUMBER.sub("#", printed).split() != NUMBER.sub("#", shown).split():
         return False
     pairs = zip(NUMBER.findall(printed), NUMBER.findall(shown), strict=True)
     return figures_vary or all(
-        math.isclose(float(a), float(b), rel_tol=0.05, abs_tol=1) for a, b in pairs
+        math.isclose(float(a), float(b), rel_tol=0.02, abs_tol=1.01 * last_digit(b))
+        for a, b in pairs
     )
 
 

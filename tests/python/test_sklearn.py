@@ -158,7 +158,7 @@ def test_a_base_that_the_descriptors_derail_is_not_accepted(estimators, wb, v100
 def test_an_encoder_needs_enough_rows_for_peaks_but_a_regressor_does_not(
     estimators, wb, base, a100
 ):
-    with pytest.raises(wb.Error, match="cannot show the peak"):
+    with pytest.raises(wb.Error, match="cannot show the usual maximum"):
         estimators.Encoder(A100).fit(a100[:1])
     few = a100.sample(12, random_state=0)
     regressor = estimators.PowerRegressor(A100, base=base).fit(few, few["power_w"])

@@ -159,7 +159,7 @@ TEST(Predictor, RepeatsTheFitsAlignmentWhereverBatchesAreCut) {
   const sim::SensorOptions slow = {.window_s = 2, .lag_s = 0.5};
   const Fit fit = train(simulated_log(slow), find_gpu("t4"));
   EXPECT_EQ(fit.model.info().preprocessing.window_s, 2);
-  EXPECT_THAT(fit.summary.notes, testing::Contains(HasSubstr("stable windows")));
+  EXPECT_THAT(fit.summary.notes, testing::Contains(HasSubstr("steady means")));
 
   const Samples log = simulated_log(slow, 1);
   Samples untimed = log;

@@ -13,16 +13,17 @@ namespace {
 class AdaptCommand : public Command {
  public:
   CommandHelp help() const override {
-    return {.name = "adapt",
-            .summary = "Fit a model for a new GPU from a few power measurements (labels)",
-            .details =
-                "Give every row that you have: those with no power_w still set the peaks.\n"
-                "With no --from it starts from the built-in prior, and with no label at all it\n"
-                "gives a model of the datasheet, with wide intervals.",
-            .example =
-                "wattbridge adapt a100.csv --gpu a100-sxm4-80gb --from v100-model.json "
-                "-o a100-model.json\n"
-                "wattbridge adapt logs/ --per-device -o h100-fleet/"};
+    return {
+        .name = "adapt",
+        .summary = "Fit a model for a new GPU from a few power measurements (labels)",
+        .details =
+            "Give every row that you have: those with no power_w still show the counters' range.\n"
+            "With no --from it starts from the built-in prior, and with no label at all it\n"
+            "gives a model of the datasheet, with wide intervals.",
+        .example =
+            "wattbridge adapt a100.csv --gpu a100-sxm4-80gb --from v100-model.json "
+            "-o a100-model.json\n"
+            "wattbridge adapt logs/ --per-device -o h100-fleet/"};
   }
 
   void declare(Options& options) override {

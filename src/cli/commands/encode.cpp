@@ -14,7 +14,7 @@ class EncodeCommand : public Command {
             .summary = "Write the gated method's inputs, to fit a base of your own",
             .details =
                 "Every column but workload and power_w is an input: each counter over its\n"
-                "peak, and the five descriptors. Bring the result back with\n"
+                "usual maximum, and the five descriptors. Bring the result back with\n"
                 "`train --base-model`, or its predictions with `adapt --base-column`.\n"
                 "The descriptors are constant on one GPU, so give them only to trees, or to a\n"
                 "base that is fitted on several.",
@@ -25,7 +25,7 @@ class EncodeCommand : public Command {
 
   void declare(Options& options) override {
     options.add_output(output_);
-    options.add("--model MODEL", model_, "Encode every row with the peaks of this model's GPU");
+    options.add("--model MODEL", model_, "Encode every row with this model's usual maxima");
     declare_load_options(options, load_);
     fit_.declare(options);
   }

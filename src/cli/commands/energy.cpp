@@ -10,6 +10,10 @@
 namespace wattbridge::cli {
 namespace {
 
+void prepend(std::vector<std::string>& to, const std::vector<std::string>& more) {
+  to.insert(to.begin(), more.begin(), more.end());
+}
+
 class EnergyCommand : public Command {
  public:
   CommandHelp help() const override {
@@ -27,6 +31,7 @@ class EnergyCommand : public Command {
     arguments_.declare(options, options_, "device, or job with --sacct");
     const Option csv = options.flag("--csv", csv_, "Write CSV");
     options.flag("--json", json_, "Write JSON").excludes(csv);
+    options.flag("--verbose", verbose_, "Also say how the input was read, and what time it covers");
     options.add_output(output_);
     read_.declare(options);
   }
@@ -35,9 +40,10 @@ class EnergyCommand : public Command {
     arguments_.complete(options_);
     const auto reader = read_.open_inputs(
         read_.inputs(), reading_for(options_, EnergyArguments::reading(read_, options_)));
-    const EnergyReport report = sum_energy(*reader, options_);
-    print_notes(reader->notes());
-    print_notes(report.notes);
+    EnergyReport report = sum_energy(*reader, options_);
+    prepend(report.notes, reader->notes());
+    prepend(report.routine_notes, reader->routine_notes());
+    print_notes(report.notes, verbose_ ? std::span<const std::string>() : report.routine_notes);
     print_warnings(report.warnings);
     write(report);
     return 0;
@@ -60,6 +66,7 @@ class EnergyCommand : public Command {
   std::string output_ = "-";
   bool csv_ = false;
   bool json_ = false;
+  bool verbose_ = false;
 };
 
 }  // namespace

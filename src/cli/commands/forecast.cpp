@@ -101,11 +101,7 @@ class ForecastCommand : public Command {
         options_.boards.push_back(count);
       }
     }
-    for (const std::string& text : hour_prices_) {
-      const std::size_t start = text.rfind('=') + 1;
-      parse_value("--gpu-hour-price", text.substr(start),
-                  options_.price_per_gpu_hour[text.substr(0, std::max<std::size_t>(start, 1) - 1)]);
-    }
+    options_.price_per_gpu_hour = parse_gpu_hour_prices(hour_prices_);
     validate(options_);
     if (gpu_) options_.gpu = named_gpu(*gpu_);
     for (const std::string& name : to_) options_.to.push_back(named_gpu(name));

@@ -35,7 +35,7 @@ class ServeCommand : public Command {
     options.add("--exporter URL", options_.exporter_url,
                 "A dcgm-exporter; by default the local GPUs");
     options
-        .add_handler("--source", "Where local counters come from, or none to only answer requests",
+        .add_handler("--source", "The feed of local counters, or none to only answer requests",
                      [this](const std::string& name) {
                        options_.watch = name != "none";
                        if (options_.watch) options_.source = source_kind(name);

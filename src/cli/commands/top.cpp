@@ -27,7 +27,7 @@ class TopCommand : public Command {
     options.add("--exporter URL", top_.exporters,
                 "A dcgm-exporter; may be repeated. By default the local GPUs");
     options
-        .add_handler("--source", "Where local counters come from [best]",
+        .add_handler("--source", "The feed of local counters [best]",
                      [this](const std::string& name) { top_.source = source_kind(name); })
         .choices({"best", "nvml", "dcgm", "sysfs"});
     const Option once = options.flag("--once", top_.once, "Print one table, and end");

@@ -95,7 +95,7 @@ std::shared_ptr<const FrozenBase> load_base(const JsonField& root, const JsonFie
     }
   }
   const Error not_found =
-      root.error(fmt::format("holds only a head, and its base {} was not found{}",
+      root.error(fmt::format("holds only an adapter, and its base {} was not found{}",
                              printable(short_id(id.text())), obstacle));
   throw Error(
       not_found.cause(),

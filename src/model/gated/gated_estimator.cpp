@@ -75,7 +75,7 @@ std::vector<Fact> GatedEstimator::describe() const {
                                  short_id(base->id));
     if (parts_.base_scale != 1) facts[0].value += fmt::format(", times {:.3g}", parts_.base_scale);
   }
-  if (parts_.head) facts.push_back({"head", parts_.head->describe()});
+  if (parts_.head) facts.push_back({"adapter", parts_.head->describe()});
   const double margin = parts_.error.margin;
   facts.push_back({"interval", fmt::format("{:+.0f}% to {:+.0f}%, and wider for flagged rows",
                                            100 * std::expm1(-margin), 100 * std::expm1(margin))});
