@@ -85,7 +85,7 @@ std::vector<std::string> device_row(const Device& device, bool allocated,
 }
 
 std::string source_section(SourceOptions options) {
-  std::string text = "\nSources\n";
+  std::string text = "\nFeeds\n";
   options.is_trial = options.kind != SourceKind::dcgm;
   for (const auto& [kind, name] : {std::pair{SourceKind::nvml, "nvml"},
                                    {SourceKind::dcgm, "dcgm"},

@@ -33,6 +33,8 @@ def steps_of(page, has_data):
             steps += [Step(body)] * is_run
         elif language == "text" and is_run:
             steps[-1].shown, steps[-1].figures_vary = body, note == "figures vary"
+        else:
+            is_run = False
     return steps
 
 
