@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Error of models fitted straight on raw logs, with and without cleaning and alignment.
 
-DATA holds logs/a100-spec-raw, logs/h100-llm and measured/spec/a100.json; docs/reference/logs.md says where
+DATA holds logs/a100-spec-raw, logs/h100-llm and measured/spec/a100.json; docs/how-it-works/accuracy.md says where
 they come from. Each cell is the MAPE over all labelled rows of logs that the fit never saw, and in
 brackets the share of those rows inside the 90% interval, both in percent.
 """
@@ -21,7 +21,7 @@ STEPS: dict[str, tuple[list[str], list[str]]] = {
     "as logged": (["--keep-dropouts"], ["--no-align", "--no-windows"]),
     "cleaned": ([], ["--no-align", "--no-windows"]),
     "cleaned, aligned": ([], ["--no-windows"]),
-    "cleaned, aligned, windows (default)": ([], []),
+    "cleaned, aligned, steady means (default)": ([], []),
 }
 
 

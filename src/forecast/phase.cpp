@@ -40,6 +40,12 @@ double busy_share(const Part& part, const PhaseReading& reading) {
   return (reading.power_w - idle) / std::max(full - idle, 1.0);
 }
 
+/// What the TDP leaves for the cores of a board that uses this share of its bandwidth.
+double core_budget_w(const Part& part, double bandwidth_used) {
+  return std::max(part.gpu.tdp_w - part.idle_w(1) - part.memory_w * bandwidth_used,
+                  least_core_share * part.gpu.tdp_w);
+}
+
 // The corner between a job's demand and its limit is a parabola in the logarithms, `width` each
 // way.
 
@@ -235,14 +241,15 @@ PhaseElsewhere Phase::moved(const Part& there, const Setting& setting) const {
   const Slowdown slowdown = slowdown_on(there, there.top_mhz);
   const Shift shift = roofline_.shift(slowdown);
   const double chips = chips_differ(here, there);
+  const double used = roofline_.bandwidth_used();
   const double core_w =
       (free.power_w - rest_scale_ * rest_w(top_mhz_, free.time)) * there.energy_factor /
       here.energy_factor *
       std::pow(there.gpu.process_nm / here.gpu.process_nm, constants.process_power) *
-      std::pow(there.gpu.tdp_w / here.gpu.tdp_w, constants.tdp_power * chips) *
+      std::pow(core_budget_w(there, used) / core_budget_w(here, used),
+               constants.tdp_power * chips) *
       std::pow(free.time / shift.time, std::lerp(1.0, constants.speed_power, chips));
-  const double memory_w =
-      there.memory_w * roofline_.bandwidth_used() * slowdown.memory / shift.time;
+  const double memory_w = there.memory_w * used * slowdown.memory / shift.time;
   // The same chip idles as it did, whatever its board's TDP. And a board that draws less than its
   // datasheet suggests says only so much about another.
   const double idle_w =

@@ -8,11 +8,11 @@ import pytest
 import score_forecast
 
 MOST_ERROR = {
-    "clock": (4.9, 7.6),
+    "clock": (4.8, 7.2),
     "cap": (4.2, 9.5),
-    "move": (11.5, 25.5),
-    "clock-alone": (10.6, 12.4),
-    "cap-alone": (6.5, 9.2),
+    "move": (11.5, 24),
+    "clock-alone": (10.4, 12),
+    "cap-alone": (6.3, 9.2),
     "move-alone": (15.5, 25.5),
 }
 

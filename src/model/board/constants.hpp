@@ -66,7 +66,8 @@ struct PhysicsConstants {
   /// rate and, where it feeds the tensor cores, their rate.
   double fp32_power = 0;
   double tensor_power = 0;
-  /// The cores' watts there follow the process node, the TDP and the job's speed by these powers.
+  /// The cores' watts there follow the process node, what the TDP leaves for them, and the job's
+  /// speed, by these powers.
   double process_power = 0;
   double tdp_power = 0;
   double speed_power = 0;
