@@ -1,6 +1,8 @@
 #include "core/time_zone.hpp"
 
 #include <cmath>
+#include <map>
+#include <mutex>
 
 #include <absl/time/time.h>
 #include <fmt/core.h>
@@ -25,7 +27,11 @@ TimeZone::TimeZone(std::string_view name) {
     throw UsageError(fmt::format("--time-zone: {} is no zone known here", in_quotes(name)),
                      "Write it like Europe/Berlin. The names come from the package tzdata");
   }
-  rules_ = std::make_shared<const Rules>(rules);
+  // Rules are kept for good, so that a zone is a plain value.
+  static std::mutex mutex;
+  static std::map<std::string, Rules> loaded;
+  const std::scoped_lock lock(mutex);
+  rules_ = &loaded.emplace(name, rules).first->second;
 }
 
 std::string TimeZone::name() const {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -27,7 +26,7 @@ class TimeZone {
 
  private:
   struct Rules;
-  std::shared_ptr<const Rules> rules_;
+  const Rules* rules_ = nullptr;
   double offset_s_ = 0;
 };
 
