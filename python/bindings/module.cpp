@@ -15,8 +15,10 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
   } catch (const FileError& error) {
-    // Given an errno, OSError picks its own subclass, such as FileNotFoundError.
-    PyErr_SetObject(PyExc_OSError, nb::make_tuple(error.code(), lenient_text(error.what())).ptr());
+    // Given an errno, OSError picks its own subclass, such as FileNotFoundError. Python 3.10
+    // catches by the type that was set, so the error is made first.
+    const nb::object made = nb::handle(PyExc_OSError)(error.code(), lenient_text(error.what()));
+    PyErr_SetObject(made.type().ptr(), made.ptr());
   } catch (const UsageError& error) {
     raise_as("UsageError", error);
   } catch (const Error& error) {
