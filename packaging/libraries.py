@@ -25,6 +25,8 @@ SYSTEM_PATHS = {
     f"{PREFIX}/share/terminfo": "/etc/terminfo:/lib/terminfo:/usr/share/terminfo",
     str(PREFIX): "/usr",
 }
+# Conda's ncurses looks for 78/xterm where systems have x/xterm. These formats are equally long.
+CONDA_TERMINAL, SYSTEM_TERMINAL = b"%02x/%s\0", b"%-1c/%s\0"
 
 
 def output_of(*command: str | Path) -> str:
@@ -43,7 +45,9 @@ def shared_libraries(programs: list[str]) -> dict[str, Path]:
 
 def notices(programs: list[str]) -> str:
     libraries = {str(path.relative_to(PREFIX)) for path in shared_libraries(programs).values()}
-    sections = ["These packages of conda-forge are used. Each one's feedstock names its source."]
+    sections = [
+        "These packages of conda-forge are used, with the paths in them changed to the system's. Each one's feedstock names its source."
+    ]
     for record in sorted(PREFIX.glob("conda-meta/*.json")):
         package = json.loads(record.read_text())
         if package["name"] not in HEADER_ONLY and libraries.isdisjoint(package["files"]):
@@ -78,7 +82,10 @@ def bundle(folder: Path, programs: list[str]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name, path in shared_libraries(programs).items():
         copy = folder / (OWN_CXX_RUNTIME if name == CXX_RUNTIME else name)
-        copy.write_bytes(with_system_paths(path.read_bytes()))
+        library = with_system_paths(path.read_bytes())
+        if name.startswith("libtinfo"):
+            library = library.replace(CONDA_TERMINAL, SYSTEM_TERMINAL)
+        copy.write_bytes(library)
         output_of(os.environ["STRIP"], "--strip-unneeded", copy)
         output_of("patchelf", "--set-soname", copy.name, copy)
         link_to(folder, copy)

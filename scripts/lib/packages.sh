@@ -18,11 +18,10 @@ conda_test=(curl doxygen git make gmock gtest kubernetes-helm 'openjdk=17' prome
 conda_lint=('clang-format=19' 'clang-tools=19' shellcheck)
 
 # The packages are built against the C library of RHEL 8. GCC 13 suits both CUDA 12 and CUDA 13, and
-# the other build of libarchive links a library that is under the GPL. Later builds of ncurses look for
-# terminals under other names than the systems' own.
+# the other build of libarchive links a library that is under the GPL.
 oldest_glibc=2.28
 conda_sysroot=sysroot_linux-$(uname -m | sed s/x86_64/64/)=$oldest_glibc
-conda_package=("$conda_sysroot" 'gxx=13' 'libarchive=*=lgpl*' 'ncurses=6.5' patchelf 'python=3.12')
+conda_package=("$conda_sysroot" 'gxx=13' 'libarchive=*=lgpl*' patchelf 'python=3.12')
 # What such a system has, for scripts/check-packages. These runtimes are a release older than RHEL 8's.
 conda_oldest=("$conda_sysroot" 'libstdcxx-ng=7' 'libgcc-ng=7')
 conda_oldest_python=('python=3.10' pip)
