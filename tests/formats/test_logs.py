@@ -15,7 +15,7 @@ import pytest
 def logs(public_data):
     if not (public_data / "logs").is_dir():
         pytest.skip(
-            "needs logs/ in the public data; docs/reference/logs.md says where they are from"
+            "needs logs/ in the public data; docs/how-it-works/accuracy.md says where they are from"
         )
     return public_data / "logs"
 

@@ -1,5 +1,5 @@
 # Each NAME_fuzzer.cpp is a libFuzzer target when Clang builds with -fsanitize=fuzzer-no-link, as
-# docs/reference/logs.md shows. In any other build it only replays its seeds, as a test.
+# docs/development.md shows. In any other build it only replays its seeds, as a test.
 file(GLOB fuzzers CONFIGURE_DEPENDS *_fuzzer.cpp)
 add_library(fuzz_support STATIC read_log.cpp replay.cpp)
 target_link_libraries(fuzz_support PUBLIC wattbridge wattbridge_internal)
