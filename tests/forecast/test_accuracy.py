@@ -1,4 +1,4 @@
-"""The errors with the constants that ship, on one seed and with some room."""
+"""The errors and the intervals with the constants that ship, on one seed and with some room."""
 
 import json
 import subprocess
@@ -15,6 +15,15 @@ MOST_ERROR = {
     "cap-alone": (6.3, 9.2),
     "move-alone": (15.5, 25.5),
 }
+# Any interval covers if it is wide enough.
+MOST_HALF_WIDTH = {
+    "clock": (32, 36),
+    "cap": (16, 38),
+    "move": (51, 95),
+    "clock-alone": (38, 39),
+    "cap-alone": (13, 35),
+    "move-alone": (50, 88),
+}
 
 
 @pytest.mark.parametrize("kind", MOST_ERROR)
@@ -28,3 +37,5 @@ def test_errors_and_coverage_on_measured_runs(binary, public_data, tmp_path, kin
     assert mean["time"] < MOST_ERROR[kind][1]
     assert mean["power_coverage"] > 88
     assert mean["time_coverage"] > 88
+    assert mean["power_half_width"] < MOST_HALF_WIDTH[kind][0]
+    assert mean["time_half_width"] < MOST_HALF_WIDTH[kind][1]
