@@ -4,9 +4,7 @@ import ctypes
 import json
 import math
 import random
-import statistics
 import subprocess
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +13,7 @@ import numpy as np
 import numpy.typing as npt
 import score
 from score import Row
+from score_forecast import averaged
 
 Array = npt.NDArray[np.float64]
 
@@ -126,18 +125,8 @@ def load(name: str, data: Path, build: Path, probe: Probe) -> Table:
         watts = {row["workload"]: row["power_w"] for row in reversed(done["scenarios"])}
         rows = [row | {"modelled_w": str(watts[row["workload"]])} for row in rows]
     knob = "power_limit_w" if "power_limit_w" in rows[0] else "sm_clock_mhz"
-    repeats: dict[tuple[str, float], list[Row]] = defaultdict(list)
-    for row in rows:
-        if row.get("duration_s") != "":
-            repeats[row["workload"], float(row.get(knob) or 0)].append(row)
-    sweeps: dict[str, dict[float, Row]] = defaultdict(dict)
-    for (workload, setting), same in repeats.items():
-        names = same[0].keys() - {"workload"}
-        sweeps[workload][setting] = {
-            name: str(statistics.fmean(number(row, name) for row in same)) for name in names
-        }
     datasheet = path.with_suffix(".json")
-    return Table(name, probe.add_part(datasheet), score.chip_of(datasheet), sweeps)
+    return Table(name, probe.add_part(datasheet), score.chip_of(datasheet), averaged(rows, knob))
 
 
 def case(kind: str, tables: tuple[Table, Table], rows: tuple[Row, Row], view: int) -> Case:
